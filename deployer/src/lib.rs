@@ -1,0 +1,12 @@
+//! The Marketplace deployer Job.
+//!
+//! Data runs one way: package + values → parameters → objects → plan → preflight → apply → report.
+//! Nothing here prints: results come back as data, and progress as events.
+
+pub mod compat;
+pub mod object;
+pub mod package;
+pub mod params;
+pub mod problem;
+pub mod render;
+pub mod secrets;

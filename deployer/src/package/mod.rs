@@ -1,0 +1,1 @@
+//! An app on disk: its schema, its templates and its test overlay.

@@ -1,0 +1,1 @@
+//! Parameter values: read, check, generate.

@@ -1,0 +1,1 @@
+//! Helm, envsubst and Handlebars templates, rendered to objects that know their source file.

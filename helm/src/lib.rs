@@ -1,0 +1,1 @@
+//! Renders Helm charts as Helm 3.19 does, without Helm.

@@ -1,0 +1,1 @@
+//! What a vendor runs: install, verify, the sandbox, lint and images.
