@@ -4,6 +4,7 @@
 //! Nothing here prints: results come back as data, and progress as events.
 
 pub mod compat;
+pub mod event;
 pub mod object;
 pub mod package;
 pub mod params;

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::object::Source;
+use crate::secrets::Secrets;
 
 /// The kind of a failure. Its number is the exit code.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
@@ -156,6 +157,13 @@ impl Problem {
     pub fn fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }
     }
+
+    /// The one-line form, followed by the evidence and the fix on indented lines.
+    pub fn in_full(&self) -> String {
+        let evidence = self.detail.iter().flat_map(|detail| detail.lines()).map(|line| format!("    {line}\n"));
+        let fix = self.fix.iter().map(|fix| format!("  fix: {}\n", fix.trim_end().replace('\n', "\n    ")));
+        std::iter::once(format!("{self}\n")).chain(evidence).chain(fix).collect()
+    }
 }
 
 impl fmt::Display for Problem {
@@ -207,6 +215,15 @@ impl Problems {
         result.map_err(|problems| self.extend(problems.into())).ok()
     }
 
+    /// Takes each secret out of every text.
+    pub fn mask(&mut self, secrets: &Secrets) {
+        for Problem { message, object, field, detail, fix, .. } in &mut self.0 {
+            for text in [object, field, detail, fix].into_iter().flatten().chain([message]) {
+                *text = secrets.mask(text);
+            }
+        }
+    }
+
     /// `value` if nothing is wrong.
     pub fn or<T>(self, value: T) -> Result<T> {
         if self.is_empty() { Ok(value) } else { Err(self) }
@@ -241,8 +258,9 @@ impl IntoIterator for Problems {
 }
 
 impl fmt::Display for Problems {
+    /// The full form, for a log.
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.iter().try_for_each(|problem| writeln!(out, "{}: {problem}", problem.class))
+        self.iter().try_for_each(|problem| write!(out, "error[{}]: {}", problem.class, problem.in_full()))
     }
 }
 
