@@ -1,0 +1,3 @@
+//! The parts of Go's standard library whose exact behaviour shows in a chart's output.
+
+pub(crate) mod number;
