@@ -1,1 +1,5 @@
 //! What a vendor runs: install, verify, the sandbox, lint and images.
+
+mod checksum;
+mod http;
+pub mod sandbox;

@@ -1,0 +1,8 @@
+//! Black-box tests of the binary, against real API servers. One module for each topic.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test fails by panicking")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod sandbox;
