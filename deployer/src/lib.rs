@@ -5,9 +5,11 @@
 
 pub mod compat;
 pub mod event;
+pub mod health;
 pub mod object;
 pub mod package;
 pub mod params;
 pub mod problem;
 pub mod render;
+pub mod rights;
 pub mod secrets;
