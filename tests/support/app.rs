@@ -28,9 +28,11 @@ impl App {
         Self::empty().copy(&cases.join("common"), "").copy(&cases.join(name), "")
     }
 
-    /// The sample app. It has no `values.yaml`.
+    /// The sample app. Its name is `sample` and its namespace `default`.
     pub fn sample() -> Self {
-        ["schema.yaml", "chart", "apptest"].iter().fold(Self::empty(), |app, part| app.copy(&root().join(part), part))
+        ["schema.yaml", "values.yaml", "chart", "apptest"]
+            .iter()
+            .fold(Self::empty(), |app, part| app.copy(&root().join(part), part))
     }
 
     /// A real Marketplace app, with its test overlay. A test that needs it is `#[ignore]`d.

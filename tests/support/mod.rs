@@ -14,6 +14,7 @@
 mod api;
 mod app;
 mod cluster;
+pub mod node;
 mod run;
 
 use std::path::{Path, PathBuf};

@@ -18,10 +18,15 @@ use crate::http::explain;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
+/// The address of conda-forge's linux-64 packages.
+pub fn channel() -> Url {
+    Channel::from_name("conda-forge", &ChannelConfig::default_with_root_dir(PathBuf::new()))
+        .platform_url(Subdir::Linux64)
+}
+
 /// Makes `folder` hold the programs of `package`.
 pub async fn fetch(package: Package, folder: &Path, progress: &impl Fn(Event<'_>)) -> Result<(), Problem> {
-    let channel = Channel::from_name("conda-forge", &ChannelConfig::default_with_root_dir(PathBuf::new()));
-    fetch_from(&channel.platform_url(Subdir::Linux64), package, folder, progress).await
+    fetch_from(&channel(), package, folder, progress).await
 }
 
 async fn fetch_from(

@@ -23,6 +23,8 @@ use semver::Version;
 pub use catalog::versions;
 pub use command::run;
 pub use crd::application_crd;
+#[cfg(feature = "download")]
+pub use download::channel;
 
 use binaries::Binaries;
 use folder::Folder;

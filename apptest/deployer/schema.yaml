@@ -1,0 +1,6 @@
+properties:
+  tester.image:
+    type: string
+    default: $REGISTRY:$TAG
+    x-google-marketplace:
+      type: IMAGE
