@@ -1,0 +1,153 @@
+//! From a template's output to packed objects, one document at a time.
+
+use std::sync::Arc;
+
+use helm::yaml::{self, Node};
+use serde_json::Value;
+
+use super::slots::Slots;
+use super::{Context, MAX_OBJECTS};
+use crate::object::{Body, Fields, Manifest, Source};
+use crate::package::not_yaml;
+use crate::problem::{Class, Problem};
+
+const HOOK: &str = "helm.sh/hook";
+/// The annotation that makes an object a tester, when its value is `test`.
+pub const VERIFICATION: &str = "marketplace.cloud.google.com/verification";
+
+/// Where a text came from, which decides what its lines and hooks mean.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub enum Origin {
+    /// An envsubst manifest, whose lines are the template's.
+    Envsubst,
+    /// A Handlebars template in `manifest/`.
+    Handlebars,
+    /// A template in a chart.
+    Chart,
+    /// A file in a chart's `crds/`, which is no template.
+    Crds,
+}
+
+impl Origin {
+    fn keeps_lines(self) -> bool {
+        matches!(self, Self::Envsubst | Self::Crds)
+    }
+}
+
+/// The objects so far.
+pub struct Collector<'a> {
+    pub context: &'a Context<'a>,
+    pub manifests: Vec<Manifest>,
+}
+
+impl Collector<'_> {
+    /// Whether the limit has been passed, and reported.
+    pub fn is_full(&self) -> bool {
+        self.manifests.len() > MAX_OBJECTS
+    }
+
+    /// Takes the objects in `text`.
+    pub fn add(
+        &mut self,
+        file: &Arc<str>,
+        origin: Origin,
+        text: &str,
+        mut slots: Option<Slots>,
+    ) -> Result<(), Problem> {
+        for document in yaml::documents(text) {
+            let filled = document
+                .and_then(|mut node| slots.as_mut().map_or(Ok(()), |slots| slots.fill(&mut node)).map(|()| node));
+            if let Err(error) = filled.and_then(|node| self.add_node(file, origin, &node)) {
+                let problem = not_yaml(Class::Template, file, &error);
+                let lines = excerpt(text, error.line);
+                let detail = self.context.secrets.mask(&slots.map_or(lines.clone(), |slots| slots.elide(&lines)));
+                let message = format!("the output is not valid YAML, at its line {}: {}", error.line, error.message);
+                let problem = if origin.keeps_lines() { problem } else { Problem { message, line: None, ..problem } };
+                return Err(problem.detail(detail));
+            }
+            if self.is_full() {
+                let message = format!("the app has more than the limit of {MAX_OBJECTS} objects");
+                return Err(Problem::new(Class::Package, message).file(file));
+            }
+        }
+        Ok(())
+    }
+
+    /// The YAML reader limits how deep lists of lists go.
+    fn add_node(&mut self, file: &Arc<str>, origin: Origin, node: &Node) -> Result<(), yaml::Error> {
+        if !node.is_map() {
+            return Ok(());
+        }
+        let entries = node.entries()?;
+        let field = |key: &str| entries.iter().find(|entry| entry.key == key).map(|entry| entry.value);
+        let Some(kind) = field("kind").filter(|kind| !kind.is_null() && kind.as_text() != Some("")) else {
+            return Ok(());
+        };
+        // A custom kind may end in `List` too, as an `AllowList` does, and then it has a name.
+        let is_named = field("metadata").and_then(|metadata| metadata.get("name")).is_some();
+        let is_list = |kind: &str| kind == "List" || (kind.ends_with("List") && field("items").is_some() && !is_named);
+        if kind.as_text().is_some_and(is_list) {
+            let Some(items) = field("items").filter(|items| !items.is_null()) else { return Ok(()) };
+            let items = items.as_list().ok_or_else(|| items.error("the `items` of a List must be a list"))?;
+            return items.iter().try_for_each(|item| self.add_node(file, origin, item));
+        }
+        let mut object = node.to_json()?;
+        self.context.secrets.add_object(&object);
+        if origin != Origin::Chart || keep_hook(&mut object, self.context.test) {
+            let source = Source { file: file.clone(), line: origin.keeps_lines().then_some(node.line) };
+            self.manifests.push(Manifest {
+                source,
+                body: Body::new(&object),
+                from_crds_folder: origin == Origin::Crds,
+            });
+        }
+        Ok(())
+    }
+}
+
+/// Whether a chart's object stays. In test mode a test hook becomes a tester. A hook for other events stays as it is.
+fn keep_hook(object: &mut Value, test: bool) -> bool {
+    let Some(hook) = object.annotation(HOOK).map(str::to_ascii_lowercase) else { return true };
+    let events = || hook.split(',').map(str::trim);
+    if !events().all(|event| matches!(event, "test" | "test-success" | "test-failure")) {
+        return true;
+    }
+    object.remove(&["metadata", "annotations", HOOK]);
+    object.set(&["metadata", "annotations", VERIFICATION], "test");
+    test && events().any(|event| event != "test-failure")
+}
+
+/// The lines around `line`, numbered. A Secret that did not parse has told us none of its values, so there only the
+/// keys are shown.
+fn excerpt(text: &str, line: usize) -> String {
+    let numbered = || text.lines().zip(1_usize..);
+    let starts_document = |(text, _): &(&str, usize)| text.starts_with("---");
+    let start = numbered().take(line).filter(starts_document).last().map_or(0, |(_, number)| number);
+    let end = numbered().skip(line).find(starts_document).map_or(usize::MAX, |(_, number)| number);
+    // An unclosed quote is noticed only at the start of the next document.
+    let start = if start == line {
+        numbered().take(line - 1).filter(starts_document).last().map_or(0, |(_, number)| number)
+    } else {
+        start
+    };
+    let mut document = numbered().take(end).skip(start);
+    let is_secret = document.any(|(text, _)| text.contains("kind") && text.contains("Secret"));
+    let near =
+        numbered().skip(start.max(line.saturating_sub(4))).take_while(|(_, number)| *number <= end.min(line + 2));
+    let show = |(text, number): (&str, usize)| {
+        let text = if is_secret { key_only(text) } else { text.to_owned() };
+        format!("{} {number:>4} | {text}", if number == line { '>' } else { ' ' })
+    };
+    near.map(show).collect::<Vec<_>>().join("\n")
+}
+
+fn key_only(line: &str) -> String {
+    let content = line.trim_start();
+    let indent = line.strip_suffix(content).unwrap_or_default();
+    let is_key = |key: &str| key.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./".contains(letter));
+    match content.split_once(": ") {
+        Some((key, _)) if is_key(key) => format!("{indent}{key}: ***"),
+        _ if content.is_empty() || content.strip_suffix(':').is_some_and(is_key) => line.to_owned(),
+        _ => format!("{indent}***"),
+    }
+}
