@@ -1,12 +1,13 @@
 //! The values that a caller gave, still as text. Only the schema can say whether `1.10` is a number.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
 use super::spell;
-use crate::package::{Property, Schema};
+use crate::package::{Field, OpenOptions, Property, Schema, schema_documents};
 use crate::problem::{Class, Problem};
 
 /// The values that a caller gave, by dotted name. It has no `Debug`, since it holds secrets.
@@ -71,6 +72,19 @@ impl Given {
             self.text(&property.name).or_else(|| property.default.as_ref()?.as_str()).map(str::to_owned)
         };
         (value(schema.name_property()), value(schema.namespace_property()))
+    }
+
+    /// The same for a package that does not open, so that its Application can still be marked as failed.
+    /// It needs only that the schema in `dir` is YAML and says which properties those are.
+    pub fn identity_in(&self, dir: &Path) -> (Option<String>, Option<String>) {
+        let Ok((schema, _)) = schema_documents(dir, &OpenOptions::default()) else { return (None, None) };
+        let properties = schema.root().get("properties").entries();
+        let value = |wanted| {
+            let is_wanted = |property: &Field| property.get("x-google-marketplace").get("type").text() == Some(wanted);
+            let (name, property) = properties.iter().find(|(_, property)| is_wanted(property))?;
+            self.text(name).map(str::to_owned).or_else(|| property.get("default").string())
+        };
+        (value("NAME"), value("NAMESPACE"))
     }
 
     /// The password and certificate properties that have no given value.

@@ -196,3 +196,9 @@ fn random_values_come_back_from_the_config_unchanged() {
         }
     }
 }
+
+#[test]
+fn the_app_is_known_even_when_its_schema_is_wrong() {
+    let dir = folder(&[("schema.yaml", &format!("{SCHEMA_START}  bad: {{type: strng}}"))]);
+    assert_eq!(given("").identity_in(dir.path()), (Some("demo".to_owned()), Some("shop".to_owned())));
+}

@@ -1,9 +1,8 @@
 //! The rights that a schema asks for, for the deployer or for one of the app's own accounts.
 
-use k8s_openapi::api::rbac::v1::PolicyRule;
-
 use crate::package::Field;
 use crate::problem::{Problem, Problems};
+use crate::rights::Rule;
 
 /// An account that the install creates.
 #[derive(Clone, Debug, Default)]
@@ -29,7 +28,7 @@ pub enum Rules {
     /// What the ClusterRole of this name does.
     Predefined(String),
     /// What these rules do.
-    Custom(Vec<PolicyRule>),
+    Custom(Vec<Rule>),
 }
 
 impl ServiceAccount {
@@ -53,16 +52,16 @@ impl Role {
     }
 }
 
-fn rule(field: &Field) -> Result<PolicyRule, Problem> {
+fn rule(field: &Field) -> Result<Rule, Problem> {
     let list = |key| {
         let list = field.get(key);
-        list.must_be_list().map(|()| list.exists().then(|| list.strings()))
+        list.must_be_list().map(|()| list.strings())
     };
-    Ok(PolicyRule {
+    Ok(Rule {
         api_groups: list("apiGroups")?,
         non_resource_urls: list("nonResourceURLs")?,
         resource_names: list("resourceNames")?,
         resources: list("resources")?,
-        verbs: list("verbs")?.unwrap_or_default(),
+        verbs: list("verbs")?,
     })
 }
