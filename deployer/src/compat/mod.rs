@@ -10,6 +10,6 @@ mod references;
 mod served;
 
 pub use catalog::{canonical_group, is_built_in};
-pub use fields::{check_custom, newer_fields, unknown_fields};
+pub use fields::{check_custom, knows_fields_of, newer_fields, unknown_fields};
 pub use fit::{Conversion, fit};
 pub use served::{KubeVersion, Resource, Served};

@@ -30,6 +30,12 @@ pub fn newer_fields(object: &Value, server: &KubeVersion) -> Vec<Problem> {
     problems
 }
 
+/// Whether [`unknown_fields`] can check this object, so that finding none means something.
+pub fn knows_fields_of(object: &Value) -> bool {
+    Types::of(object.text("/apiVersion"), object.text("/kind")).is_some()
+        || as_newest(object).is_some_and(|converted| knows_fields_of(&converted))
+}
+
 fn check(object: &Value, server: Option<&KubeVersion>) -> Vec<Problem> {
     let (api_version, kind) = (object.text("/apiVersion"), object.text("/kind"));
     if let Some(types) = Types::of(api_version, kind) {

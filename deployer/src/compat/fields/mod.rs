@@ -11,5 +11,5 @@ mod placement;
 mod probe;
 mod types;
 
-pub use built_in::{newer_fields, unknown_fields};
+pub use built_in::{knows_fields_of, newer_fields, unknown_fields};
 pub use custom::check_custom;
