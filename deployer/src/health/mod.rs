@@ -11,6 +11,8 @@ mod pod;
 mod registration;
 mod replica_set;
 mod stateful_set;
+#[cfg(test)]
+mod tests;
 
 use serde_json::Value;
 

@@ -53,11 +53,13 @@ pub(super) fn up(object: &mut Value, change: &mut Change<'_>) -> Result<(), Prob
             version.set(&["schema", "openAPIV3Schema"], schema);
         }
     }
-    if let Some(conversion) = spec.get_mut("conversion").filter(|conversion| conversion["strategy"] == "Webhook") {
+    if let Some(conversion) = spec.get_mut("conversion") {
         for (old, new) in CONVERSION_WEBHOOK {
             rename(conversion, old, new);
         }
-        change.keep_default(conversion, &["webhook", "conversionReviewVersions"], json!(["v1beta1"]));
+        if conversion["strategy"] == "Webhook" {
+            change.keep_default(conversion, &["webhook", "conversionReviewVersions"], json!(["v1beta1"]));
+        }
     }
     Ok(())
 }

@@ -87,9 +87,6 @@ fn make_structural(schema: &mut Value, place: &str, left_out: &mut Vec<String>) 
     for (child_place, child) in children(node, place) {
         make_structural(child, &child_place, left_out);
     }
-    if place.is_empty() || node.get(EMBEDDED).is_some_and(|embedded| *embedded == true) {
-        type_the_identity(node);
-    }
     for junctor in JUNCTORS.into_iter().filter(|junctor| !(is_int_or_string && *junctor == "anyOf")) {
         if let Some(mut branches) = node.shift_remove(junctor) {
             if only_check_values(&mut branches, node) {
@@ -98,6 +95,9 @@ fn make_structural(schema: &mut Value, place: &str, left_out: &mut Vec<String>) 
                 left_out.push(rule_at(junctor, place));
             }
         }
+    }
+    if place.is_empty() || node.get(EMBEDDED).is_some_and(|embedded| *embedded == true) {
+        type_the_identity(node);
     }
     let kind = node.get("type").and_then(Value::as_str).unwrap_or_default();
     if kind.is_empty() && node.get(INT_OR_STRING).is_none_or(|flag| *flag != true) {
