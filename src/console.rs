@@ -1,7 +1,5 @@
 //! All that the process prints: results to stdout, progress and errors to stderr.
 
-#![allow(dead_code)]
-
 use std::io::{IsTerminal, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;

@@ -2,6 +2,8 @@
 
 mod commands;
 mod console;
+mod flags;
+mod signals;
 
 use std::ffi::OsString;
 use std::path::Path;

@@ -66,6 +66,23 @@ impl Key {
     pub fn is(&self, group: &str, kind: &str) -> bool {
         self.group == group && self.kind == kind
     }
+
+    /// Whether it is a CustomResourceDefinition.
+    pub fn is_crd(&self) -> bool {
+        self.is("apiextensions.k8s.io", "CustomResourceDefinition")
+    }
+
+    /// Whether it is an Application.
+    pub fn is_application(&self) -> bool {
+        self.is("app.k8s.io", "Application")
+    }
+
+    /// Whether deleting it would delete data.
+    pub fn holds_data(&self) -> bool {
+        self.is_crd()
+            || self.group.is_empty()
+                && matches!(&*self.kind, "PersistentVolumeClaim" | "PersistentVolume" | "Namespace")
+    }
 }
 
 impl fmt::Display for Key {

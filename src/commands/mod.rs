@@ -1,6 +1,11 @@
 //! One file per command. Each has its `Args` and a `run` that gives the exit code, or the problems that decide it.
 
+mod deploy;
+mod diff;
+mod render;
 mod sandbox;
+mod status;
+mod uninstall;
 
 use clap::Subcommand;
 use deployer::problem::Result;
@@ -9,6 +14,16 @@ use crate::console::Console;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// The Marketplace Job: render an app, check it against the cluster, and apply it.
+    Deploy(deploy::Args),
+    /// Print the objects that `deploy` would send, with no cluster.
+    Render(render::Args),
+    /// Show what a deploy would change.
+    Diff(diff::Args),
+    /// Show an app's phase, the health of its objects and its last failure.
+    Status(status::Args),
+    /// Remove an app, its cluster-scoped objects included.
+    Uninstall(uninstall::Args),
     /// Run a command against a throwaway local control plane.
     Sandbox(sandbox::Args),
 }
@@ -16,6 +31,11 @@ pub enum Command {
 impl Command {
     pub async fn run(self, console: &Console) -> Result<u8> {
         match self {
+            Self::Deploy(args) => deploy::run(args, console).await,
+            Self::Render(args) => render::run(args, console),
+            Self::Diff(args) => diff::run(args, console).await,
+            Self::Status(args) => status::run(args, console).await,
+            Self::Uninstall(args) => uninstall::run(args, console).await,
             Self::Sandbox(args) => sandbox::run(args, console).await,
         }
     }

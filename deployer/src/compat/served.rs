@@ -16,6 +16,11 @@ pub struct KubeVersion {
 }
 
 impl KubeVersion {
+    /// The version that is assumed where there is no server and the caller names none.
+    pub fn newest_tested() -> Self {
+        Self { release: semver::Version::new(1, 34, 0), full: "v1.34.0".to_owned() }
+    }
+
     /// Whether it is `1.minor` or later.
     pub fn at_least(&self, minor: u64) -> bool {
         (self.release.major, self.release.minor) >= (1, minor)

@@ -1,0 +1,133 @@
+//! Create and patch, for a server without server-side apply and for an object that it refuses.
+//!
+//! To remove what a template has dropped, the object records which fields were sent: a tree of their names, with a
+//! digest for each list. It holds no values, so no secrets. Lists are replaced whole, which keeps duplicates in order.
+
+use serde_json::{Map, Value, json};
+
+use super::within;
+use crate::object::{Body, Fields};
+use crate::plan::{keys, wire};
+
+/// Whether an earlier run took this path. The object then stays on it, since only this record knows its fields.
+pub fn is_used_by(live: &Value) -> bool {
+    live.annotation(keys::FIELDS).is_some()
+}
+
+/// `wanted` with the record of its fields.
+pub fn recorded(wanted: &Value) -> Value {
+    let mut body = wanted.clone();
+    body.set(&["metadata", "annotations", keys::FIELDS], shape(wanted).to_string());
+    body
+}
+
+/// The JSON merge patch that turns `live` into `wanted` and leaves the fields of others alone.
+pub fn between(live: &Value, wanted: &Value, manager: &str) -> Value {
+    let mut wanted = recorded(wanted);
+    keep_node_ports(&mut wanted, live);
+    keep_foreign_owners(&mut wanted, live);
+    let mut patch = difference(&last_sent(live, manager), &wanted, live).unwrap_or_else(|| json!({}));
+    if live.annotation(keys::LAST_APPLIED).is_some() {
+        patch.set(&["metadata", "annotations", keys::LAST_APPLIED], Value::Null);
+    }
+    patch
+}
+
+fn shape(value: &Value) -> Value {
+    match value {
+        Value::Object(map) => map.iter().map(|(key, value)| (key.clone(), shape(value))).collect(),
+        Value::Array(_) => wire::digest(&Body::new(value).bytes()).chars().take(12).collect::<String>().into(),
+        _ => 0.into(),
+    }
+}
+
+/// From our record, else from kubectl's, else from what server-side apply noted for us.
+fn last_sent(live: &Value, manager: &str) -> Value {
+    let parsed = |key| serde_json::from_str::<Value>(live.annotation(key)?).ok();
+    let kubectl = || {
+        let mut sent = shape(&parsed(keys::LAST_APPLIED)?);
+        for (key, _) in sent.remove(&["stringData"]).as_ref().and_then(Value::as_object).into_iter().flatten() {
+            sent.set(&["data", key], 0);
+        }
+        Some(sent)
+    };
+    let applied = || {
+        let entry = live.list("/metadata/managedFields").iter().find(|entry| entry["manager"] == manager)?;
+        Some(shape_of_managed(&entry["fieldsV1"]))
+    };
+    let mut sent = parsed(keys::FIELDS).or_else(kubectl).or_else(applied).unwrap_or_default();
+    for identity in ["namespace", "creationTimestamp", "resourceVersion", "uid"] {
+        sent.remove(&["metadata", identity]);
+    }
+    sent
+}
+
+fn shape_of_managed(fields: &Value) -> Value {
+    let named =
+        fields.as_object().into_iter().flatten().filter_map(|(key, inner)| Some((key.strip_prefix("f:")?, inner)));
+    let named: Map<String, Value> = named.map(|(key, inner)| (key.to_owned(), shape_of_managed(inner))).collect();
+    if named.is_empty() { 0.into() } else { named.into() }
+}
+
+fn difference(last: &Value, wanted: &Value, live: &Value) -> Option<Value> {
+    let (Value::Object(fields), Value::Object(present)) = (wanted, live) else {
+        let same = within(wanted, live) && (!wanted.is_array() || *last == shape(wanted));
+        return (!same).then(|| wanted.clone());
+    };
+    let changed =
+        fields.iter().filter_map(|(key, value)| Some((key.clone(), difference(&last[key], value, &live[key])?)));
+    let dropped = last.as_object().into_iter().flatten();
+    let dropped =
+        dropped.filter(|(key, _)| !fields.contains_key(*key) && present.contains_key(*key) && *key != "status");
+    let patch: Map<String, Value> =
+        changed.chain(dropped.map(|(key, last)| (key.clone(), removal(key, last)))).collect();
+    (!patch.is_empty()).then(|| patch.into())
+}
+
+/// Others add to labels and annotations, so only our entries go.
+fn removal(key: &str, last: &Value) -> Value {
+    match last {
+        Value::Object(entries) if matches!(key, "labels" | "annotations") => {
+            entries.keys().map(|entry| (entry.clone(), Value::Null)).collect()
+        }
+        _ => Value::Null,
+    }
+}
+
+/// Replacing a Service's ports would give each a new node port on an old server.
+fn keep_node_ports(wanted: &mut Value, live: &Value) {
+    if wanted["kind"] != "Service" || !matches!(wanted.text("/spec/type"), "NodePort" | "LoadBalancer") {
+        return;
+    }
+    for port in wanted.pointer_mut("/spec/ports").and_then(Value::as_array_mut).into_iter().flatten() {
+        let same =
+            live.list("/spec/ports").iter().find(|old| old["port"] == port["port"] && old["name"] == port["name"]);
+        if let (None, Some(node_port)) = (port.get("nodePort"), same.and_then(|old| old.get("nodePort"))) {
+            port.set(&["nodePort"], node_port.clone());
+        }
+    }
+}
+
+fn keep_foreign_owners(wanted: &mut Value, live: &Value) {
+    let ours = wanted.list("/metadata/ownerReferences");
+    let foreign = live.list("/metadata/ownerReferences").iter();
+    let foreign =
+        foreign.filter(|owner| owner["kind"] != "Application" && ours.iter().all(|our| our["uid"] != owner["uid"]));
+    let all: Vec<Value> = ours.iter().chain(foreign).cloned().collect();
+    if all.len() > ours.len() {
+        wanted.set(&["metadata", "ownerReferences"], all);
+    }
+}
+
+/// What a JSON merge patch makes of `live`.
+pub fn applied(live: &Value, patch: &Value) -> Value {
+    let Value::Object(changes) = patch else { return patch.clone() };
+    let mut fields = live.as_object().cloned().unwrap_or_default();
+    for (key, change) in changes {
+        match change {
+            Value::Null => fields.shift_remove(key),
+            change => fields.insert(key.clone(), applied(&live[key], change)),
+        };
+    }
+    fields.into()
+}
