@@ -102,7 +102,7 @@ fn place(workload: &ResourceConstraint, rooms: &mut [Room<'_>]) -> Option<String
 }
 
 /// A Kubernetes quantity as a number. One that cannot be read is nothing.
-fn amount(quantity: &str) -> f64 {
+pub fn amount(quantity: &str) -> f64 {
     let number = quantity.trim_end_matches(char::is_alphabetic);
     let unit = quantity.strip_prefix(number).unwrap_or_default();
     let power = |units: &[&str], first| (first..).zip(units).find(|(_, name)| **name == unit).map(|(power, _)| power);

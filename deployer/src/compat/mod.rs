@@ -11,7 +11,7 @@ mod references;
 mod served;
 
 pub use catalog::{canonical_group, is_built_in};
-pub use constraints::{check_constraints, needs_nodes};
+pub use constraints::{amount, check_constraints, needs_nodes};
 pub use fields::{check_custom, knows_fields_of, newer_fields, unknown_fields};
 pub use fit::{Conversion, fit};
 pub use served::{KubeVersion, Resource, Served};

@@ -135,12 +135,17 @@ impl<'a> Rollout<'a> {
     /// Every check, in one round of requests, and every problem that they find.
     async fn check(&self, planned: &Planned, gathered: &Gathered, record: &Record) -> Result<Checked<'a>> {
         let mut problems = self.plan.problems.clone();
-        let (verdicts, stale, vault_write) = futures::join!(
+        let (verdicts, stale, vault_write, quotas, ()) = futures::join!(
             self.preflight(record, gathered.state.namespace.as_ref(), &mut problems),
             self.find_stale(record),
             self.check_vault(planned, gathered, record),
+            self.quotas(),
+            self.check_constraints(&gathered.app.package.schema),
         );
         let (stale, vault_write) = (problems.keep(stale).unwrap_or_default(), problems.keep(vault_write).flatten());
+        if problems.is_empty() {
+            problems = self.check_quotas(&quotas, &verdicts);
+        }
         if Record::may_need_parts(verdicts.len() + record.inventory.entries.len() / 2) {
             problems.extend(self.need(&["get", "create"], config_maps().all_in(&self.target.namespace)).await);
         }

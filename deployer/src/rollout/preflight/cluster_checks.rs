@@ -1,11 +1,19 @@
 //! Checks of the cluster as a whole: its version, the Application CRD, its size and the namespace's quotas.
 
 use helm::version::{Constraint, Version};
+use serde_json::{Value, json};
 
-use crate::compat::Served;
+use super::Verdict;
+use crate::cluster::{Request, builtin};
+use crate::compat::{self, Served};
+use crate::object::Fields;
 use crate::package::Schema;
-use crate::plan::application_resource;
+use crate::plan::{Object, application_resource, keys};
 use crate::problem::{Class, Problem, Problems};
+use crate::rollout::{Action, Rollout};
+
+/// In a cluster with more pods than this, the room for one app is not in doubt.
+const MAX_PODS: usize = 5000;
 
 /// What rules a server out whatever the templates make.
 pub fn check_server(served: &Served, schema: &Schema) -> Problems {
@@ -36,4 +44,95 @@ pub fn check_server(served: &Served, schema: &Schema) -> Problems {
     let fix = "Have an administrator apply the CRD of the kubernetes-sigs/application project. The Marketplace console does so itself.";
     problems.push(Problem::new(Class::Incompatible, fault).fix(fix));
     problems
+}
+
+impl Rollout<'_> {
+    /// These only warn, since a cluster can scale up.
+    pub(in crate::rollout) async fn check_constraints(&self, schema: &Schema) {
+        let constraints = &schema.cluster_constraints;
+        let (nodes, pods) = (builtin("v1", "Node", "nodes", false), builtin("v1", "Pod", "pods", true));
+        let mut room = None;
+        if compat::needs_nodes(constraints) {
+            match self.cluster.list(nodes.all_in(""), "").await {
+                Ok(nodes) if !nodes.is_empty() => room = Some(nodes),
+                Ok(_) => self.journal.skip("clusterConstraints.resources: the cluster has no nodes".to_owned()),
+                Err(_) => self.journal.skip("clusterConstraints.resources: this account cannot list nodes".to_owned()),
+            }
+        }
+        let mut others = Vec::new();
+        if room.is_some() {
+            let all = pods.all_in("");
+            let request =
+                Request::get(all).with("labelSelector", &format!("{}!={}", keys::NAME_LABEL, self.target.name));
+            // Only the requests are kept, as a large cluster's pods would not fit in the Job. Unseen, they count as none.
+            let listed = self.cluster.each(all, &request, |pod| {
+                let requests = pod
+                    .list("/spec/containers")
+                    .iter()
+                    .map(|container| json!({"resources": {"requests": container["resources"]["requests"]}}));
+                if others.len() < MAX_PODS && !matches!(pod.text("/status/phase"), "Succeeded" | "Failed") {
+                    others.push(
+                        json!({"spec": {"nodeName": pod["spec"]["nodeName"], "containers": Vec::from_iter(requests)}}),
+                    );
+                }
+            });
+            let _ = listed.await;
+        }
+        let warnings = compat::check_constraints(constraints, self.served, room.as_deref(), &others);
+        warnings.into_iter().for_each(|warning| self.journal.warn(warning));
+    }
+
+    /// The namespace's quotas, if the account may see them.
+    pub(in crate::rollout) async fn quotas(&self) -> Vec<Value> {
+        let quotas = builtin("v1", "ResourceQuota", "resourcequotas", true);
+        self.cluster.list(quotas.all_in(&self.target.namespace), "").await.unwrap_or_default()
+    }
+
+    /// Each dry run is charged alone, so objects that fit one by one can still be too many together.
+    pub(in crate::rollout) fn check_quotas(&self, quotas: &[Value], verdicts: &[(&Object, Verdict)]) -> Problems {
+        let mut problems = Problems::default();
+        let unscoped = quotas
+            .iter()
+            .filter(|quota| quota.list("/spec/scopes").is_empty() && quota["spec"]["scopeSelector"].is_null());
+        for quota in unscoped.filter(|quota| {
+            self.planned.iter().all(|key| !key.is("", "ResourceQuota") || key.name != quota.text("/metadata/name"))
+        }) {
+            for (limited, hard) in quota["status"]["hard"].as_object().into_iter().flatten() {
+                let new = verdicts.iter().filter(|(object, verdict)| {
+                    let lasting = object.hook().is_none_or(|hook| !hook.delete_on_success);
+                    verdict.action == Action::Created && lasting && object.key.namespace == self.target.namespace
+                });
+                let added: f64 = new.map(|(object, _)| charge(object, limited)).sum();
+                let [most, used] = [hard, &quota["status"]["used"][limited]].map(amount);
+                if added > 0.0 && used + added > most {
+                    let message = format!("the app needs {added} more of `{limited}`, and {used} of {most} are used");
+                    let object = format!("ResourceQuota {}/{}", self.target.namespace, quota.text("/metadata/name"));
+                    problems.push(
+                        Problem::new(Class::Rejected, message)
+                            .object(object)
+                            .fix("Raise the quota, or free some of it."),
+                    );
+                }
+            }
+        }
+        problems
+    }
+}
+
+fn charge(object: &Object, limited: &str) -> f64 {
+    let counted = limited.strip_prefix("count/").unwrap_or(limited);
+    let (plural, group) = counted.split_once('.').unwrap_or((counted, ""));
+    match limited {
+        "requests.storage" if object.key.is("", "PersistentVolumeClaim") => {
+            amount(&object.body.value()["spec"]["resources"]["requests"]["storage"])
+        }
+        "services.loadbalancers" if object.key.is("", "Service") => {
+            f64::from(object.body.value().text("/spec/type") == "LoadBalancer")
+        }
+        _ => f64::from(object.resource.plural == plural && object.resource.group == group),
+    }
+}
+
+fn amount(quantity: &Value) -> f64 {
+    quantity.as_f64().unwrap_or_else(|| compat::amount(quantity.as_str().unwrap_or_default()))
 }
