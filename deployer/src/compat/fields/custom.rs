@@ -41,13 +41,13 @@ struct Check {
 }
 
 impl Check {
-    /// `in_open_list` is whether the value is an item of a list that keeps unknown fields.
-    fn value(&mut self, value: &Value, schema: &Value, path: &Path<'_>, in_open_list: bool) {
+    /// At any depth below a field that keeps unknown fields, applying refuses none: it only prunes them.
+    fn value(&mut self, value: &Value, schema: &Value, path: &Path<'_>, in_open_field: bool) {
         let shape = shape_of(schema);
         if !shape.admits(value) {
             return self.problems.push(path.wrong_type(&shape, value));
         }
-        let is_open = in_open_list || schema["x-kubernetes-preserve-unknown-fields"] == true;
+        let is_open = in_open_field || schema["x-kubernetes-preserve-unknown-fields"] == true;
         match value {
             Value::Object(fields) => self.fields(fields, schema, path, is_open),
             Value::Array(items) => {
@@ -95,7 +95,7 @@ impl Check {
                     });
                     self.problems.push(path.problem("its CRD has no such field").fix(fix));
                 }
-                field => self.value(value, field.unwrap_or(others), &path, false),
+                field => self.value(value, field.unwrap_or(others), &path, is_open),
             }
         }
         for name in schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
