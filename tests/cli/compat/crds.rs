@@ -62,7 +62,14 @@ fn a_converted_crd_accepts_refuses_and_keeps_what_the_old_one_did() {
             assert!(installed.store(content).is_err(), "{version} accepted {content}");
         }
         if let (_, Some(conversion)) = fitted(&installed.crd, version) {
-            assert!(conversion.notes.last().unwrap().ends_with("left out: oneOf of spec.either"), "{conversion}");
+            assert!(
+                conversion
+                    .notes
+                    .last()
+                    .unwrap()
+                    .ends_with("left out: oneOf of spec.either, the rules of metadata.labels"),
+                "{conversion}"
+            );
         }
     }
 }

@@ -4,6 +4,7 @@ mod catalog;
 mod conversion;
 mod crds;
 mod fields;
+mod installs;
 mod properties;
 mod real_apps;
 mod refusals;
@@ -16,6 +17,11 @@ use crate::support::Api;
 
 fn yaml(text: &str) -> Value {
     helm::yaml::to_json(text).unwrap()
+}
+
+fn objects(text: &str) -> Vec<Value> {
+    let documents = helm::yaml::documents(text).map(|document| document.unwrap().to_json().unwrap());
+    documents.filter(|object| object["kind"].is_string()).collect()
 }
 
 fn offline(version: &str) -> Served {

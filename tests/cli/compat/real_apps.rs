@@ -4,15 +4,10 @@ use std::process::Command;
 
 use deployer::compat::{check_custom, fit, unknown_fields};
 use deployer::object::Fields;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{assert_none, dry_run, offline, title};
-use crate::support::{Cluster, Run, shared};
-
-fn objects(text: &str) -> Vec<Value> {
-    let documents = helm::yaml::documents(text).map(|document| document.unwrap().to_json().unwrap());
-    documents.filter(|object| object["kind"].is_string()).collect()
-}
+use super::{assert_none, dry_run, objects, offline, title};
+use crate::support::{App, Cluster, Run, shared};
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
@@ -109,4 +104,22 @@ fn charts_with_removed_apis_pass_a_dry_run_once_converted_but_for_pod_security_p
     println!("{converted} objects converted, {refused} refused");
     assert_none(&faults);
     assert!(converted > 0 && refused > 0);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn gatekeeper_installs_on_the_newest_server_and_its_resources_are_not_pruned() {
+    let (cluster, app) = (Cluster::newest(), App::real("gatekeeper"));
+    let namespace = cluster.namespace();
+    cluster.placeholder(&namespace, "demo");
+    cluster.deployer(&["deploy", app.arg(), "--set", &format!("namespace={namespace}")]).succeeds();
+    assert_eq!(cluster.phase(&namespace, "demo"), "Success");
+    // The old schema says only that `validation` is a map.
+    let spec =
+        json!({"crd": {"spec": {"validation": {"openAPIV3Schema": {"properties": {"labels": {"type": "array"}}}}}}});
+    let template = json!({
+        "apiVersion": "templates.gatekeeper.sh/v1beta1", "kind": "ConstraintTemplate",
+        "metadata": {"name": "labels"}, "spec": spec,
+    });
+    assert_eq!(cluster.create("/apis/templates.gatekeeper.sh/v1beta1/constrainttemplates", &template)["spec"], spec);
 }

@@ -52,7 +52,7 @@ fn root_metadata(mut old: Value, left_out: &mut Vec<String>) -> Value {
         if name == "name" || name == "generateName" {
             make_structural(field, &join("metadata", name), left_out);
             names.insert(name.clone(), field.take());
-        } else if VALUE_CHECKS.iter().any(|check| *check != "format" && !field[check].is_null()) {
+        } else if checks_values(field) {
             left_out.push(rule_at("the rules", &join("metadata", name)));
         }
     }
@@ -63,6 +63,14 @@ fn root_metadata(mut old: Value, left_out: &mut Vec<String>) -> Value {
         new["properties"] = names.into();
     }
     new
+}
+
+/// Whether a schema says more than types and formats, at any depth.
+fn checks_values(schema: &mut Value) -> bool {
+    schema.as_object_mut().is_some_and(|node| {
+        VALUE_CHECKS.iter().chain(&JUNCTORS).any(|check| *check != "format" && node.contains_key(*check))
+            || children(node, "").into_iter().any(|(_, child)| checks_values(child))
+    })
 }
 
 fn make_structural(schema: &mut Value, place: &str, left_out: &mut Vec<String>) {

@@ -5,7 +5,7 @@ schema:
     apiVersion: {description: No type.}
     metadata:
       description: Only the name may be restricted.
-      properties: {name: {type: string, maxLength: 20}, labels: {type: object}}
+      properties: {name: {type: string, maxLength: 20}, labels: {properties: {tier: {enum: [web]}}}}
     spec:
       $schema: http://json-schema.org/draft-04/schema#
       oneOf: [{required: [size]}, {required: [auto], description: A note., properties: {auto: {enum: [true]}}}]
