@@ -27,7 +27,7 @@ pub struct Field<'a> {
 impl Document {
     /// Parses `text`, which came from `file`.
     pub fn parse(file: &str, text: &str) -> Result<Self, Problem> {
-        let invalid = |error| not_yaml(Class::Package, file, &error);
+        let invalid = |error| not_yaml(Class::Package, file, text, &error);
         let root = yaml::parse(text).map_err(invalid)?;
         check_keys(&root).map_err(invalid)?;
         Ok(Self { file: file.into(), root })
@@ -39,9 +39,21 @@ impl Document {
     }
 }
 
-/// The problem for a YAML error in `file`.
-pub(crate) fn not_yaml(class: Class, file: &str, error: &yaml::Error) -> Problem {
-    Problem::new(class, format!("not valid YAML: {}", error.message)).file(file).line(error.line)
+/// The problem for a YAML error in `text`, which came from `file`. The parser's own words do not name the slips that
+/// pasting leaves, and most of those cannot be seen.
+pub(crate) fn not_yaml(class: Class, file: &str, text: &str, error: &yaml::Error) -> Problem {
+    let slip = |(line, number): (&str, usize)| match line.trim_start() {
+        start if start.starts_with("```") => Some(format!("remove the Markdown fence on line {number}")),
+        start if start.starts_with("//") => Some(format!("line {number} has a `//` comment; use `#`")),
+        _ if line.contains('\u{a0}') => Some(format!("line {number} has a no-break space; type a plain one")),
+        _ if line.trim_start_matches(' ').starts_with('\t') => {
+            Some(format!("line {number} is indented with a tab; use spaces"))
+        }
+        _ => None,
+    };
+    // Some are noticed only on the next line.
+    let fix = text.lines().zip(1..).take(error.line).skip(error.line.saturating_sub(2)).find_map(slip);
+    Problem { fix, ..Problem::new(class, format!("not valid YAML: {}", error.message)) }.file(file).line(error.line)
 }
 
 /// Once the keys are known to be good, a `Field` need not fail on them.
@@ -59,6 +71,7 @@ impl<'a> Field<'a> {
     }
 
     fn path_to(&self, key: &str) -> String {
+        let key = if key.is_empty() { "''" } else { key };
         if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) }
     }
 

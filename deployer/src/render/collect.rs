@@ -58,7 +58,7 @@ impl Collector<'_> {
             let filled = document
                 .and_then(|mut node| slots.as_mut().map_or(Ok(()), |slots| slots.fill(&mut node)).map(|()| node));
             if let Err(error) = filled.and_then(|node| self.add_node(file, origin, &node)) {
-                let problem = not_yaml(Class::Template, file, &error);
+                let problem = not_yaml(Class::Template, file, text, &error);
                 let lines = excerpt(text, error.line);
                 let detail = self.context.secrets.mask(&slots.map_or(lines.clone(), |slots| slots.elide(&lines)));
                 let message = format!("the output is not valid YAML, at its line {}: {}", error.line, error.message);
@@ -76,7 +76,7 @@ impl Collector<'_> {
     /// The YAML reader limits how deep lists of lists go.
     fn add_node(&mut self, file: &Arc<str>, origin: Origin, node: &Node) -> Result<(), yaml::Error> {
         if !node.is_map() {
-            return Ok(());
+            return refuse_lost_objects(node);
         }
         let entries = node.entries()?;
         let field = |key: &str| entries.iter().find(|entry| entry.key == key).map(|entry| entry.value);
@@ -103,6 +103,17 @@ impl Collector<'_> {
         }
         Ok(())
     }
+}
+
+/// A document without a `kind` is dropped, but these two were meant to be objects.
+fn refuse_lost_objects(node: &Node) -> Result<(), yaml::Error> {
+    if node.as_list().unwrap_or_default().iter().any(|item| item.get("kind").is_some()) {
+        return Err(node.error("this is a list of objects; put `---` between them, or make them the items of a List"));
+    }
+    if node.as_text().is_some_and(|text| text.contains("apiVersion:") && text.contains("kind:")) {
+        return Err(node.error("this reads as one text and not as an object, since no `:` has a plain space after it"));
+    }
+    Ok(())
 }
 
 /// Whether a chart's object stays. In test mode a test hook becomes a tester. A hook for other events stays as it is.

@@ -158,6 +158,20 @@ fn every_bad_template_is_reported_with_its_line() {
 }
 
 #[test]
+fn a_slip_from_pasting_is_named_and_loses_no_object() {
+    for (text, cause) in [
+        ("```yaml\nkind: A\n```", "Markdown fence on line 1"),
+        ("a:\u{a0}b\nkind: A", "line 1 has a no-break space"),
+        ("apiVersion:\u{a0}v1\nkind:\u{a0}A", "no-break space"),
+        ("kind: A\nb:\n\tc: d", "line 3 is indented with a tab"),
+        ("[{\"kind\": \"A\"}]", "a list of objects"),
+    ] {
+        let problems = failure(&[("manifest/a", text)]);
+        assert!(problems.to_string().contains(cause), "{problems}");
+    }
+}
+
+#[test]
 fn a_secret_that_does_not_parse_shows_only_its_keys() {
     for fault in ["  b: canary: x\n", "  b: \"canary\n---\nkind: A\n"] {
         let problems = failure(&[("manifest/a", &format!("kind: Secret\nstringData:\n  a: canary\n{fault}"))]);

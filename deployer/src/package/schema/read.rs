@@ -11,6 +11,9 @@ impl Schema {
     /// Reads `root`, with the properties of `test` laid over its own.
     pub fn read(root: &Field, test: Option<&Field>) -> Result<Self> {
         root.must_be_map()?;
+        if !root.exists() {
+            return Err(root.problem("the schema is empty").into());
+        }
         let mut problems = Problems::default();
         let marketplace = root.get("x-google-marketplace");
         problems.keep(marketplace.must_be_map());
