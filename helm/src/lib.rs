@@ -1,5 +1,19 @@
 //! Renders Helm charts as Helm 3.19 does, without Helm.
+//!
+//! [`files`] reads a folder or an archive, [`Chart::from_files`] checks it, and [`Chart::render`] runs its templates.
+//! Rendering has no access to the environment or the network, except through the [`Lookup`] that the caller gives.
 
+mod chart;
+mod error;
+pub mod files;
 mod go;
+mod render;
+mod values;
 pub mod version;
 pub mod yaml;
+
+pub use chart::{Chart, Dependency, Import, Maintainer, Metadata};
+pub use error::{Error, Frame, TemplateError, Violation, YamlError};
+pub use files::Files;
+pub use render::{Capabilities, Document, KubeVersion, Lookup, Options, Output, Release, Rendered};
+pub use values::{SetError, Values};

@@ -163,6 +163,18 @@ impl Node {
         })
     }
 
+    /// Fails where [`to_json`](Self::to_json) would, without building anything.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        match &self.kind {
+            Kind::Scalar(scalar) => match self.resolve(scalar)? {
+                Resolved::Float(value) => self.finite(value).map(drop),
+                _ => Ok(()),
+            },
+            Kind::List(items) => items.iter().try_for_each(Node::check),
+            Kind::Map(_) => self.each_entry(&mut |entry| entry.value.check()),
+        }
+    }
+
     /// Visits a map's entries so that, of two with one key, the later is the one that counts.
     /// As in go-yaml v2, a `<<` overrides the keys written above it.
     pub(crate) fn each_entry<'a>(&'a self, visit: &mut dyn FnMut(Entry<'a>) -> Result<(), Error>) -> Result<(), Error> {
@@ -181,6 +193,15 @@ impl Node {
             }
         }
         Ok(())
+    }
+
+    /// What Helm gets when it reads this node into a string field: `1.10` is `1.1`, and null is empty.
+    pub(crate) fn to_text_field(&self) -> Result<Cow<'_, str>, Error> {
+        match self.kind {
+            _ if self.is_null() => Ok("".into()),
+            Kind::Scalar(_) => self.to_key(),
+            _ => Err(self.error("expected a string, not a list or a map")),
+        }
     }
 
     fn to_key(&self) -> Result<Cow<'_, str>, Error> {

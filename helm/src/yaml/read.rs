@@ -27,8 +27,17 @@ pub fn parse(text: &str) -> Result<Node, Error> {
     let first = filled.next().transpose()?;
     match filled.next().transpose()? {
         Some(second) => Err(second.error("a second YAML document starts here, but only one is allowed")),
-        None => Ok(first.unwrap_or(Node { line: 1, column: 1, kind: Kind::Scalar(Scalar::plain("")) })),
+        None => Ok(first.unwrap_or_else(empty)),
     }
+}
+
+/// Reads the first document and, as Helm does, never looks at the rest.
+pub(crate) fn first(text: &str) -> Result<Node, Error> {
+    documents(text).next().unwrap_or_else(|| Ok(empty()))
+}
+
+fn empty() -> Node {
+    Node { line: 1, column: 1, kind: Kind::Scalar(Scalar::plain("")) }
 }
 
 /// The iterator that [`documents`] returns.
