@@ -2,8 +2,7 @@
 x-google-marketplace:
   schemaVersion: v2
   applicationApiVersion: v1beta1
-  # A release pipeline would write "$TAG" here, and pass --tag.
-  publishedVersion: 1.0.0
+  publishedVersion: "$TAG"
   publishedVersionMetadata:
     releaseNote: The first release.
   images:

@@ -1,4 +1,3 @@
 # Parameters for trying the sample app. `deployer package` leaves this file out of the image.
 name: sample
 namespace: default
-__image_repo_prefix__: registry.example.com/acme/sample

@@ -1,7 +1,9 @@
 //! One file per command. Each has its `Args` and a `run` that gives the exit code, or the problems that decide it.
 
+mod completions;
 mod deploy;
 mod diff;
+mod package;
 mod render;
 mod sandbox;
 mod status;
@@ -26,6 +28,13 @@ pub enum Command {
     Uninstall(uninstall::Args),
     /// Run a command against a throwaway local control plane.
     Sandbox(sandbox::Args),
+    /// Build the app's deployer image, without Docker.
+    Package(package::Args),
+    /// Check an app that a Dockerfile has copied, and fill $REGISTRY and $TAG into its schema.
+    #[command(hide = true)]
+    FinishImage(package::FinishArgs),
+    /// Print a shell's completion script.
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -37,6 +46,9 @@ impl Command {
             Self::Status(args) => status::run(args, console).await,
             Self::Uninstall(args) => uninstall::run(args, console).await,
             Self::Sandbox(args) => sandbox::run(args, console).await,
+            Self::Package(args) => package::run(args, console).await,
+            Self::FinishImage(args) => package::finish(args),
+            Self::Completions(args) => completions::run(args, console),
         }
     }
 }

@@ -29,7 +29,9 @@ pub fn crane(arguments: &[&str]) -> super::Run {
     super::Run::of(std::process::Command::new("crane").args(arguments)).succeeds()
 }
 
-/// The folder where `.ci/image` has left `deployer`, a static binary, and the Dockerfile's images as archives.
-pub fn built() -> std::path::PathBuf {
-    variable("IMAGE_OUTPUT").into()
+/// The path of what `.ci/image` has built: `deployer`, a static binary, or an image such as `sample.tar`.
+pub fn built(file: &str) -> String {
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("image").join(file);
+    assert!(path.exists(), "this test needs {}: run .ci/image", path.display());
+    path.to_str().unwrap().to_owned()
 }

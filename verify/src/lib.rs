@@ -2,4 +2,5 @@
 
 mod checksum;
 mod http;
+pub mod image;
 pub mod sandbox;
