@@ -1,0 +1,3 @@
+# Parameters for trying the example.
+name: hello
+namespace: default
