@@ -8,8 +8,8 @@ use crate::problem::{Class, Problem};
 
 /// The most bytes in a schema, a values file or a manifest template.
 pub const MAX_FILE_BYTES: usize = 64 << 20;
-/// The most files and folders under `manifest/` or `chart/`.
-pub const MAX_FILES: usize = 50_000;
+/// The most files and folders under `manifest/`.
+pub const MAX_FILES: usize = 20_000;
 
 /// A folder that holds a package or its test overlay.
 pub(super) struct Folder {
@@ -41,6 +41,10 @@ impl Folder {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub fn boundary(&self) -> &Path {
+        &self.boundary
     }
 
     /// Whether there is anything of this name, even a broken link.

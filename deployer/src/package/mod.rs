@@ -1,5 +1,6 @@
 //! An app on disk: its schema, its templates and its test overlay.
 
+mod chart;
 mod field;
 pub mod files;
 mod image_name;
@@ -12,6 +13,7 @@ mod variables;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub(crate) use chart::Chart;
 pub(crate) use field::not_yaml;
 pub use field::{Document, Field};
 pub use image_name::ImageName;
@@ -49,6 +51,8 @@ pub struct Package {
     pub dir: PathBuf,
     /// Its schema, with the test overlay's properties if it was opened for tests.
     pub schema: Schema,
+    /// The charts of `chart/`, in the order of their names.
+    pub(crate) charts: Vec<Chart>,
     /// The files of `manifest/`, in the order of their names.
     pub(crate) manifests: Vec<Template>,
 }
@@ -64,11 +68,12 @@ impl Package {
         let schema =
             Schema { registry: options.registry.clone(), tag: options.tag.clone(), ..schema.unwrap_or_default() };
         let manifests = problems.keep(manifests(&folder, overlay.as_ref())).unwrap_or_default();
-        if problems.is_empty() && manifests.is_empty() {
+        let charts = problems.keep(chart::load(&folder, overlay.as_ref())).unwrap_or_default();
+        if problems.is_empty() && charts.is_empty() && manifests.is_empty() {
             let problem = Problem::new(Class::Package, "the app has no templates").file(files::shown(dir));
             problems.push(problem.fix("put a Helm chart in chart/, or manifests in manifest/"));
         }
-        problems.or(Self { dir: dir.to_owned(), schema, manifests })
+        problems.or(Self { dir: dir.to_owned(), schema, charts, manifests })
     }
 
     /// Reads the app for a run in which no image is pulled, so that a source schema needs no registry and no tag.

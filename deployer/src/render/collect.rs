@@ -41,8 +41,14 @@ pub struct Collector<'a> {
 }
 
 impl Collector<'_> {
-    /// Whether the limit has been passed, and reported.
-    pub fn is_full(&self) -> bool {
+    /// Refuses an app with too many objects, and names the template that passed the limit.
+    pub fn check_limit(&self) -> Result<(), Problem> {
+        let Some(extra) = self.manifests.get(MAX_OBJECTS) else { return Ok(()) };
+        let message = format!("the app has more than the limit of {MAX_OBJECTS} objects");
+        Err(Problem::new(Class::Package, message).file(&extra.source.file))
+    }
+
+    fn is_full(&self) -> bool {
         self.manifests.len() > MAX_OBJECTS
     }
 
@@ -55,27 +61,26 @@ impl Collector<'_> {
         mut slots: Option<Slots>,
     ) -> Result<(), Problem> {
         for document in yaml::documents(text) {
+            if self.is_full() {
+                break;
+            }
             let filled = document
                 .and_then(|mut node| slots.as_mut().map_or(Ok(()), |slots| slots.fill(&mut node)).map(|()| node));
             if let Err(error) = filled.and_then(|node| self.add_node(file, origin, &node)) {
                 let problem = not_yaml(Class::Template, file, text, &error);
                 let lines = excerpt(text, error.line);
-                let detail = self.context.secrets.mask(&slots.map_or(lines.clone(), |slots| slots.elide(&lines)));
-                let message = format!("the output is not valid YAML, at its line {}: {}", error.line, error.message);
+                let detail = slots.map_or(lines.clone(), |slots| slots.elide(&lines));
+                let message = output_not_yaml(error.line, &error.message);
                 let problem = if origin.keeps_lines() { problem } else { Problem { message, line: None, ..problem } };
                 return Err(problem.detail(detail));
-            }
-            if self.is_full() {
-                let message = format!("the app has more than the limit of {MAX_OBJECTS} objects");
-                return Err(Problem::new(Class::Package, message).file(file));
             }
         }
         Ok(())
     }
 
-    /// The YAML reader limits how deep lists of lists go.
-    fn add_node(&mut self, file: &Arc<str>, origin: Origin, node: &Node) -> Result<(), yaml::Error> {
-        if !node.is_map() {
+    /// Takes the objects in one document. The YAML reader limits how deep lists of lists go.
+    pub fn add_node(&mut self, file: &Arc<str>, origin: Origin, node: &Node) -> Result<(), yaml::Error> {
+        if !node.is_map() || self.is_full() {
             return refuse_lost_objects(node);
         }
         let entries = node.entries()?;
@@ -114,6 +119,11 @@ fn refuse_lost_objects(node: &Node) -> Result<(), yaml::Error> {
         return Err(node.error("this reads as one text and not as an object, since no `:` has a plain space after it"));
     }
     Ok(())
+}
+
+/// For a template whose lines are not its output's.
+pub fn output_not_yaml(line: usize, reason: &str) -> String {
+    format!("line {line} of the output is not valid YAML: {reason}")
 }
 
 /// Whether a chart's object stays. In test mode a test hook becomes a tester. A hook for other events stays as it is.

@@ -1,5 +1,6 @@
 //! Helm, envsubst and Handlebars templates, rendered to objects that know their source file.
 
+mod chart;
 mod collect;
 mod containers;
 mod envsubst;
@@ -65,12 +66,19 @@ pub struct Rendered {
 pub fn render(package: &Package, parameters: &Parameters, context: &Context) -> Result<Rendered> {
     let mut collector = Collector { context, manifests: Vec::new() };
     let mut problems = Problems::default();
+    let charts = package.charts.iter().map(|chart| chart::render(chart, parameters, &mut collector));
+    let notes: Vec<String> = charts.filter_map(|notes| problems.keep(notes)?).collect();
     for template in &package.manifests {
-        if !collector.is_full() {
-            problems.keep(manifest(template, parameters, &mut collector));
-        }
+        problems.keep(manifest(template, parameters, &mut collector));
     }
-    problems.or(Rendered { manifests: collector.manifests, notes: None })
+    problems.keep(collector.check_limit());
+    // Only now are the values of all the app's Secrets known.
+    for problem in &mut problems.0 {
+        problem.message = context.secrets.mask(&problem.message);
+        problem.detail = problem.detail.as_deref().map(|detail| context.secrets.mask(detail));
+    }
+    let notes = Some(context.secrets.mask(&notes.join("\n"))).filter(|notes| !notes.trim().is_empty());
+    problems.or(Rendered { manifests: collector.manifests, notes })
 }
 
 fn manifest(template: &Template, parameters: &Parameters, collector: &mut Collector) -> Result<(), Problem> {
