@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod flags;
+mod junit;
 mod signals;
 
 use std::ffi::OsString;

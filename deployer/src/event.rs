@@ -32,6 +32,16 @@ impl Events {
         Self { sink: Arc::new(sink), secrets: Secrets::default() }
     }
 
+    /// The same sink and secrets, with each event first shown to `observer`.
+    pub fn observed(&self, observer: impl Fn(&Event) + Send + Sync + 'static) -> Self {
+        let sink = self.sink.clone();
+        let sink = Arc::new(move |event| {
+            observer(&event);
+            sink(event);
+        });
+        Self { sink, secrets: self.secrets.clone() }
+    }
+
     /// The secrets that events are cleared of. A run adds its own as it learns them.
     pub fn secrets(&self) -> &Secrets {
         &self.secrets

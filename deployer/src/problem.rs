@@ -47,6 +47,28 @@ impl Class {
         self as u8
     }
 
+    /// The class that ends a process with this code.
+    pub fn from_exit_code(code: u64) -> Option<Self> {
+        use Class::*;
+        let all = [
+            Internal,
+            Usage,
+            Parameters,
+            Package,
+            Template,
+            Manifest,
+            Incompatible,
+            Forbidden,
+            Rejected,
+            Conflict,
+            Unavailable,
+            NotReady,
+            TestFailed,
+            Leftovers,
+        ];
+        all.into_iter().find(|class| u64::from(class.exit_code()) == code)
+    }
+
     /// The name in reports and in the manual.
     pub fn name(self) -> &'static str {
         match self {

@@ -31,6 +31,9 @@ pub struct Args {
     /// Lay the test overlay over the app, wait until it is ready, and run its testers.
     #[arg(long, env = "DEPLOYER_TEST", value_parser = FalseyValueParser::new())]
     test: bool,
+    /// With --test, stop once the app is applied.
+    #[arg(long, env = "DEPLOYER_APPLY_ONLY", value_parser = FalseyValueParser::new())]
+    apply_only: bool,
     /// Check everything against the cluster, and write nothing.
     #[arg(long, env = "DEPLOYER_DRY_RUN", value_parser = FalseyValueParser::new())]
     dry_run: bool,
@@ -64,7 +67,7 @@ pub async fn run(args: Args, console: &Console) -> Result<u8> {
     let options = Options {
         test: args.test,
         dry_run: args.dry_run,
-        wait: args.wait,
+        wait: args.wait || args.test && !args.apply_only,
         prune: args.prune,
         no_pods: false,
         in_own_image: args.app == Path::new(IN_IMAGE),

@@ -4,10 +4,12 @@ mod completions;
 mod deploy;
 mod diff;
 mod package;
+mod install;
 mod render;
 mod sandbox;
 mod status;
 mod uninstall;
+mod verify;
 
 use clap::Subcommand;
 use deployer::problem::Result;
@@ -16,6 +18,10 @@ use crate::console::Console;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// The smoke run: install in a fresh namespace, test, deploy again, delete, and check that nothing stays.
+    Verify(verify::Args),
+    /// Install or upgrade an app, as the Marketplace console does.
+    Install(install::Args),
     /// The Marketplace Job: render an app, check it against the cluster, and apply it.
     Deploy(deploy::Args),
     /// Print the objects that `deploy` would send, with no cluster.
@@ -40,6 +46,8 @@ pub enum Command {
 impl Command {
     pub async fn run(self, console: &Console) -> Result<u8> {
         match self {
+            Self::Verify(args) => verify::run(args, console).await,
+            Self::Install(args) => install::run(args, console).await,
             Self::Deploy(args) => deploy::run(args, console).await,
             Self::Render(args) => render::run(args, console),
             Self::Diff(args) => diff::run(args, console).await,

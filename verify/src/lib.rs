@@ -3,4 +3,6 @@
 mod checksum;
 mod http;
 pub mod image;
+pub mod install;
 pub mod sandbox;
+pub mod smoke;

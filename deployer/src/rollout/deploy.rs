@@ -112,10 +112,10 @@ impl<'a> Rollout<'a> {
         self.record_success(record).await?;
         journal.report().applied = true;
 
-        if self.options.wait || self.options.test {
+        if self.options.wait {
             self.within(self.options.ready_timeout).await_ready().await?;
         }
-        if self.options.test {
+        if self.options.wait && self.options.test {
             self.within(self.options.tester_timeout).run_testers().await?;
             record
                 .write(&self.cluster.within(self.cluster.timeout()), &json!({}), |inventory| {

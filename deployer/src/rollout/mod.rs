@@ -24,6 +24,7 @@ use futures::{StreamExt, stream};
 pub use self::deploy::{deploy, interruption};
 pub use self::failure::summary;
 pub use self::gather::{App, Planned, Unloaded};
+pub use self::preflight::check_server;
 pub use self::preflight::rights::rules_to_paste;
 use self::report::Journal;
 pub use self::report::{Action, Outcome, Report, Stale};
@@ -33,13 +34,10 @@ use crate::object::Key;
 use crate::plan::update::replicas::Autoscaled;
 use crate::plan::{Plan, Target};
 
-/// What a report lists as skipped for an app without testers.
-pub const NO_TESTERS: &str = "testers: the app has none";
-
 /// How to deploy.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Waits until the app is ready, then runs its testers.
+    /// Sets the testers apart. With `wait`, they run once the app is ready.
     pub test: bool,
     /// Stops after preflight, and writes nothing.
     pub dry_run: bool,

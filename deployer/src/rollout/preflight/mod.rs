@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::Value;
 
-pub(super) use self::cluster_checks::check_server;
+pub use self::cluster_checks::check_server;
 use super::stored::record::Record;
 use super::{Action, Rollout, for_all};
 use crate::cluster::Request;

@@ -28,6 +28,12 @@ use crate::problem::{Class, Problem, Problems, Result};
 /// The step that a deploy's log shows once all is applied and only readiness and the testers remain.
 pub const READY_STEP: &str = "Waiting for the app to be ready";
 
+/// The step that follows it if the app has testers.
+pub const TESTERS_STEP: &str = "Running the testers";
+
+/// Marketplace's verification finds the testers' output by this.
+pub const LOG_PREFIX: &str = "SMOKE_TEST ";
+
 /// Gathering events and logs for more failures than this would only bury the first ones.
 const MAX_WITH_EVIDENCE: usize = 10;
 

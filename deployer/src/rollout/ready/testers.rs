@@ -1,13 +1,10 @@
 //! After the apply: readiness, then the testers.
 
-use super::{READY_STEP, Wait, with_logs};
+use super::{LOG_PREFIX, READY_STEP, TESTERS_STEP, Wait, with_logs};
 use crate::health;
 use crate::plan::{Availability, Object, Stage};
 use crate::problem::{Class, Result};
 use crate::rollout::Rollout;
-
-/// Marketplace's verification finds the testers' output by this.
-const LOG_PREFIX: &str = "SMOKE_TEST ";
 
 impl Rollout<'_> {
     pub(in crate::rollout) async fn await_ready(&self) -> Result<()> {
@@ -35,9 +32,9 @@ impl Rollout<'_> {
         let testers = self.plan.objects.iter().filter(|object| object.stage == Stage::Tester);
         let (running, supporting): (Vec<&Object>, Vec<&Object>) = testers.partition(|object| object.runs_to_an_end());
         match running.len() {
-            0 => self.journal.skip(crate::rollout::NO_TESTERS.to_owned()),
+            0 => self.journal.skip("testers: the app has none".to_owned()),
             _ if self.options.no_pods => {}
-            _ => self.journal.step("Running the testers"),
+            _ => self.journal.step(TESTERS_STEP),
         }
         for group in [&supporting, &running] {
             self.apply_in_waves(group.iter().map(|object| (*object, None)).collect()).await?;
