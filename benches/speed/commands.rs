@@ -4,7 +4,7 @@ use std::process::Command;
 
 use crate::measure::{median, table, time, time_exiting};
 use crate::support::{App, Cluster, command};
-use crate::workload;
+use crate::{FLAGS, workload};
 
 pub fn time_each() {
     let columns = ["App", "`render`", "`lint`", "`package`", "`install`", "`diff`", "`status`", "`uninstall`", "`verify --sandbox`"];
@@ -15,7 +15,7 @@ pub fn time_each() {
         ("`cert-manager`", App::real("cert-manager")),
         ("1,000 objects", workload::app(1000)),
     ];
-    let (cluster, scratch) = (Cluster::private("1.34", &[]), tempfile::tempdir().unwrap());
+    let (cluster, scratch) = (Cluster::private("1.34", &FLAGS), tempfile::tempdir().unwrap());
     let archive = scratch.path().join("image.tar");
     // `package` copies a static binary, and this build need not be one. Any of about its size will do.
     let binary = std::env::var("STATIC_DEPLOYER").unwrap_or_else(|_| env!("CARGO_BIN_EXE_deployer").to_owned());

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use crate::measure::{in_turns, memory, table, time};
 use crate::support::{App, Cluster, command, deployer};
-use crate::{delay, workload};
+use crate::{FLAGS, delay, workload};
 
 /// Each size, with how many rounds it gets.
 const SIZES: [(usize, usize); 3] = [(10, 21), (100, 11), (1000, 5)];
@@ -109,7 +109,7 @@ fn compare_first_installs(title: &str, delay: Option<Duration>) {
     let columns = ["Objects", "deployer", "`helm install`", "Ratio", "`kubectl apply`", "Floor", "Floor with a dry run", "deployer MiB", "Helm MiB"];
     table(title, &columns);
     for (objects, rounds) in SIZES {
-        let (cluster, app) = (Cluster::private("1.34", &[]), workload::app(objects));
+        let (cluster, app) = (Cluster::private("1.34", &FLAGS), workload::app(objects));
         let config: Value = serde_json::from_slice(&fs::read(cluster.kubeconfig()).unwrap()).unwrap();
         let server = config["clusters"][0]["cluster"]["server"].as_str().unwrap().trim_start_matches("https://").parse().unwrap();
         let proxy = delay.map(|delay| delay::start(server, delay));
@@ -141,7 +141,7 @@ pub fn distant() {
 
 pub fn again() {
     table("A second run with no change, ms", &["Objects", "deployer", "`helm upgrade`", "Ratio"]);
-    let cluster = Cluster::private("1.34", &[]);
+    let cluster = Cluster::private("1.34", &FLAGS);
     for (objects, rounds) in SIZES {
         let app = workload::app(objects);
         let (ours, helms) = (Site::new(&cluster, &app, None).with_placeholder(), Site::new(&cluster, &app, None));
@@ -154,7 +154,7 @@ pub fn again() {
 
 pub fn scale() {
     table("Ten times the objects", &["1,000, ms", "10,000, ms", "Ratio", "First install, MiB", "Second run, MiB"]);
-    let (cluster, apps) = (Cluster::private("1.34", &[]), [1000, 10_000].map(workload::app));
+    let (cluster, apps) = (Cluster::private("1.34", &FLAGS), [1000, 10_000].map(workload::app));
     let site = |size: usize| Site::new(&cluster, &apps[size], None).with_placeholder();
     let measured = site(1);
     let (first, second) = (memory(&measured.deploy()), memory(&measured.deploy()));

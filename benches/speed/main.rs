@@ -16,6 +16,9 @@ mod measure;
 mod templates;
 mod workload;
 
+/// The sandbox turns this off to start sooner, and real clusters have it.
+const FLAGS: [&str; 1] = ["--enable-priority-and-fairness=true"];
+
 fn main() {
     let parts: [(&str, fn()); 6] = [
         ("install", installs::first),
