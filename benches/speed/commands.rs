@@ -7,7 +7,17 @@ use crate::support::{App, Cluster, command};
 use crate::{FLAGS, workload};
 
 pub fn time_each() {
-    let columns = ["App", "`render`", "`lint`", "`package`", "`install`", "`diff`", "`status`", "`uninstall`", "`verify --sandbox`"];
+    let columns = [
+        "App",
+        "`render`",
+        "`lint`",
+        "`package`",
+        "`install`",
+        "`diff`",
+        "`status`",
+        "`uninstall`",
+        "`verify --sandbox`",
+    ];
     table("Other commands, ms", &columns);
     let apps = [
         ("sample", App::sample()),
@@ -24,10 +34,19 @@ pub fn time_each() {
             .map(|_| {
                 let namespace = cluster.namespace();
                 let given = [app.arg(), "--set", "name=demo", "--set", &format!("namespace={namespace}")];
-                let on_cluster = |verb, arguments: &[&str]| -> Command { cluster.command(&[&[verb], arguments].concat()) };
+                let on_cluster =
+                    |verb, arguments: &[&str]| -> Command { cluster.command(&[&[verb], arguments].concat()) };
                 let tag = if app.read("schema.yaml").contains("1.2.3") { "1.2.3" } else { "1.0.0" };
-                let image = ["--registry", "registry.example.com/acme/demo", "--tag", tag, "--service-name", "demo.example.com"];
-                let mut package = command(&["package", app.arg(), "--binary", &binary, "--archive", archive.to_str().unwrap()]);
+                let image = [
+                    "--registry",
+                    "registry.example.com/acme/demo",
+                    "--tag",
+                    tag,
+                    "--service-name",
+                    "demo.example.com",
+                ];
+                let mut package =
+                    command(&["package", app.arg(), "--binary", &binary, "--archive", archive.to_str().unwrap()]);
                 [
                     time(&mut on_cluster("render", &given)),
                     time_exiting(&mut command(&["lint", app.arg()]), &[0, 10, 11, 15]),
@@ -40,7 +59,8 @@ pub fn time_each() {
                 ]
             })
             .collect();
-        let cells: Vec<String> = (0..8).map(|column| format!("{:.0}", median(rounds.iter().map(|round| round[column]).collect()))).collect();
+        let cells: Vec<String> =
+            (0..8).map(|column| format!("{:.0}", median(rounds.iter().map(|round| round[column]).collect()))).collect();
         println!("| {label} | {} |", cells.join(" | "));
     }
 }

@@ -82,10 +82,13 @@ impl<'a> Site<'a> {
     fn floor(&self, dry_run_first: bool) -> Command {
         let uid = self.cluster.placeholder(&self.namespace, "demo")["metadata"]["uid"].as_str().unwrap().to_owned();
         let namespace = format!("namespace={}", self.namespace);
-        let rendered = deployer(&["render", self.app.arg(), "--set", &namespace, "--app-uid", &uid, "-o", "json"]).succeeds().json();
+        let rendered = deployer(&["render", self.app.arg(), "--set", &namespace, "--app-uid", &uid, "-o", "json"])
+            .succeeds()
+            .json();
         let config = self.kubeconfig();
         let server = &config["clusters"][0]["cluster"];
-        let authority = self.file("ca", BASE64_STANDARD.decode(server["certificate-authority-data"].as_str().unwrap()).unwrap());
+        let authority =
+            self.file("ca", BASE64_STANDARD.decode(server["certificate-authority-data"].as_str().unwrap()).unwrap());
         let common = format!(
             "cacert = {authority}\nhttp2\nfail\nrequest = PATCH\nheader = \"Content-Type: application/apply-patch+yaml\"\noauth2-bearer = {}\n",
             config["users"][0]["user"]["token"],
@@ -93,25 +96,56 @@ impl<'a> Site<'a> {
         let mut requests = Vec::new();
         for query in ["&dryRun=All", ""].iter().skip(usize::from(!dry_run_first)) {
             for object in rendered["items"].as_array().unwrap() {
-                let [api_version, kind, name] = [&object["apiVersion"], &object["kind"], &object["metadata"]["name"]].map(|text| text.as_str().unwrap());
-                let mut url = format!("{}/{}", server["server"].as_str().unwrap(), if api_version == "v1" { "api" } else { "apis" });
+                let [api_version, kind, name] = [&object["apiVersion"], &object["kind"], &object["metadata"]["name"]]
+                    .map(|text| text.as_str().unwrap());
+                let mut url = format!(
+                    "{}/{}",
+                    server["server"].as_str().unwrap(),
+                    if api_version == "v1" { "api" } else { "apis" }
+                );
                 write!(url, "/{api_version}/namespaces/{}/{}s/{name}", self.namespace, kind.to_lowercase()).unwrap();
-                requests.push(format!("{common}url = \"{url}?fieldManager=floor&force=true{query}\"\ndata-binary = {}\n", json!(object.to_string())));
+                requests.push(format!(
+                    "{common}url = \"{url}?fieldManager=floor&force=true{query}\"\ndata-binary = {}\n",
+                    json!(object.to_string())
+                ));
             }
         }
         let mut curl = Command::new("curl");
-        curl.args(["--silent", "--show-error", "--parallel", "--parallel-max", "64", "--config", &self.file("requests", requests.join("next\n"))]);
+        curl.args([
+            "--silent",
+            "--show-error",
+            "--parallel",
+            "--parallel-max",
+            "64",
+            "--config",
+            &self.file("requests", requests.join("next\n")),
+        ]);
         curl
     }
 }
 
 fn compare_first_installs(title: &str, delay: Option<Duration>) {
-    let columns = ["Objects", "deployer", "`helm install`", "Ratio", "`kubectl apply`", "Floor", "Floor with a dry run", "deployer MiB", "Helm MiB"];
+    let columns = [
+        "Objects",
+        "deployer",
+        "`helm install`",
+        "Ratio",
+        "`kubectl apply`",
+        "Floor",
+        "Floor with a dry run",
+        "deployer MiB",
+        "Helm MiB",
+    ];
     table(title, &columns);
     for (objects, rounds) in SIZES {
         let (cluster, app) = (Cluster::private("1.34", &FLAGS), workload::app(objects));
         let config: Value = serde_json::from_slice(&fs::read(cluster.kubeconfig()).unwrap()).unwrap();
-        let server = config["clusters"][0]["cluster"]["server"].as_str().unwrap().trim_start_matches("https://").parse().unwrap();
+        let server = config["clusters"][0]["cluster"]["server"]
+            .as_str()
+            .unwrap()
+            .trim_start_matches("https://")
+            .parse()
+            .unwrap();
         let proxy = delay.map(|delay| delay::start(server, delay));
         let site = || Site::new(&cluster, &app, proxy);
         // These two runs also warm the server up.
@@ -127,7 +161,9 @@ fn compare_first_installs(title: &str, delay: Option<Duration>) {
             ],
         );
         let ratio = helm / ours;
-        println!("| {objects} | {ours:.0} | {helm:.0} | {ratio:.1} | {kubectl:.0} | {floor:.0} | {checked:.0} | {ours_mib:.0} | {helm_mib:.0} |");
+        println!(
+            "| {objects} | {ours:.0} | {helm:.0} | {ratio:.1} | {kubectl:.0} | {floor:.0} | {checked:.0} | {ours_mib:.0} | {helm_mib:.0} |"
+        );
     }
 }
 

@@ -4,7 +4,13 @@
 //!
 //! The parts are `install`, `distant`, `again`, `scale`, `template` and `commands`. It also needs curl and GNU time.
 
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout, reason = "a failed run spoils the figures")]
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::print_stdout,
+    reason = "a failed run spoils the figures"
+)]
 
 #[path = "../../tests/support/mod.rs"]
 mod support;

@@ -138,7 +138,10 @@ spec:
 
 /// An app of this many objects, and its Application. It is named `demo`, and its chart is `chart/demo`.
 pub fn app(objects: usize) -> App {
-    let values = format!("services: {}\nimage: registry.example.com/acme/demo:1.0.0\nsettings: {{log: info, workers: 4}}\n", objects / 10);
+    let values = format!(
+        "services: {}\nimage: registry.example.com/acme/demo:1.0.0\nsettings: {{log: info, workers: 4}}\n",
+        objects / 10
+    );
     App::empty()
         .copy(&crate::support::root().join("tests/cases/common"), "")
         .write("chart/demo/Chart.yaml", "apiVersion: v2\nname: demo\nversion: 1.0.0\n")

@@ -3,8 +3,8 @@
 mod completions;
 mod deploy;
 mod diff;
-mod package;
 mod install;
+mod package;
 mod render;
 mod sandbox;
 mod status;

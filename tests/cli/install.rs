@@ -48,7 +48,8 @@ fn decoded(secret: &Value, key: &str) -> String {
 fn provisions_all_that_the_console_does_on_every_version() {
     for version in VERSIONS {
         let (cluster, namespace) = (Cluster::shared(version), unique("new"));
-        let app = app_with_provisioning(&namespace).write("../report.yaml", "kind: Secret\nstringData: {reporting-key: k3y-of-reports}\n");
+        let app = app_with_provisioning(&namespace)
+            .write("../report.yaml", "kind: Secret\nstringData: {reporting-key: k3y-of-reports}\n");
         let reporting = format!("reporting=file://{}/../report.yaml", app.arg());
         cluster.deployer(&["install", app.arg(), "--set", &reporting]).succeeds().never_says("canary-never-in-logs");
 
@@ -116,7 +117,8 @@ fn deploys_with_the_rights_of_the_deployers_account() {
     let role = unique("reader");
     let app = App::case("sidecars").in_namespace(&namespace).write(
         "manifest/role.yaml",
-        json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": role}}).to_string(),
+        json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": role}})
+            .to_string(),
     );
     cluster.deployer(&["install", app.arg()]).exits(15).says("clusterroles");
     assert_eq!(cluster.phase(&namespace, "demo"), "Failed");
@@ -142,7 +144,10 @@ fn a_v1_schema_gets_its_config_in_a_secret() {
     let app = app.write("schema.yaml", &schema[schema.find("\nproperties:").unwrap()..]);
     cluster.deployer(&["install", app.arg()]).succeeds();
     let core = format!("/api/v1/namespaces/{namespace}");
-    assert_eq!(decoded(&cluster.get(&format!("{core}/secrets/demo-deployer-config")), "adminPassword"), "canary-never-in-logs");
+    assert_eq!(
+        decoded(&cluster.get(&format!("{core}/secrets/demo-deployer-config")), "adminPassword"),
+        "canary-never-in-logs"
+    );
     assert!(cluster.try_get(&format!("{core}/configmaps/demo-deployer-config")).is_none());
 }
 

@@ -6,5 +6,7 @@
 mod support;
 
 mod compat;
+mod install;
 mod rights;
 mod sandbox;
+mod verify;

@@ -16,7 +16,9 @@ fn statuses(run: &Value) -> Vec<&str> {
 /// An app with two CRDs and a resource of each, in an API group that no other test has.
 fn app_with_crds(group: &str) -> App {
     let app = App::case("resource-before-its-crd");
-    ["schema.yaml", "manifest/app.yaml.template"].iter().fold(app, |app, file| app.replace(file, "gateway.example.com", group))
+    ["schema.yaml", "manifest/app.yaml.template"]
+        .iter()
+        .fold(app, |app, file| app.replace(file, "gateway.example.com", group))
 }
 
 fn assert_nothing_left(cluster: &Cluster, namespace: &str) {
@@ -46,7 +48,9 @@ fn a_kind_missing_from_component_kinds_is_a_leftover_or_a_warning() {
     let app = App::case("sidecars").replace("manifest/application.yaml.template", "kind: Deployment", "kind: Service");
     let app = app.write("manifest/settings.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}");
     let run = deployer(&["verify", app.arg(), "--sandbox"]).exits(21).says("FAILED (leftovers)");
-    let line = |start: &str| run.stderr.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("{start}: {run}"));
+    let line = |start: &str| {
+        run.stderr.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("{start}: {run}"))
+    };
     assert!(line("error[leftovers]: Deployment").contains("Deployment is missing from spec.componentKinds"));
     assert!(line("warning: ConfigMap").contains("ConfigMap is missing from spec.componentKinds"));
 }
@@ -55,7 +59,11 @@ fn a_kind_missing_from_component_kinds_is_a_leftover_or_a_warning() {
 fn a_sandbox_checks_pod_templates_against_admission() {
     let quota = "{apiVersion: v1, kind: LimitRange, metadata: {name: small}, spec: {limits: [{type: Container, max: {cpu: 1m}}]}}";
     let app = App::case("sidecars").write("manifest/limits.yaml", quota);
-    let app = app.replace("manifest/app.yaml.template", "        image: $image", "        image: $image\n        resources: {limits: {cpu: 1}}");
+    let app = app.replace(
+        "manifest/app.yaml.template",
+        "        image: $image",
+        "        image: $image\n        resources: {limits: {cpu: 1}}",
+    );
     deployer(&["verify", app.arg(), "--sandbox"]).exits(16).says("maximum cpu usage");
 }
 
@@ -89,7 +97,14 @@ fn an_install_of_the_same_app_is_left_untouched() {
 fn runs_side_by_side_share_their_crds_and_the_last_one_removes_them() {
     let (cluster, group) = (Cluster::newest(), format!("{}.example.com", unique("g")));
     let app = app_with_crds(&group);
-    let start = |settle| cluster.command(&["verify", app.arg(), "--settle", settle]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let start = |settle| {
+        cluster
+            .command(&["verify", app.arg(), "--settle", settle])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
     // The slow one is still at work when the quick ones have cleaned up.
     for run in [start("0"), start("9"), start("0")] {
         Run::from(run.wait_with_output().unwrap()).succeeds();
@@ -101,9 +116,11 @@ fn runs_side_by_side_share_their_crds_and_the_last_one_removes_them() {
 fn an_interrupted_run_leaves_nothing_behind() {
     let (cluster, group) = (Cluster::newest(), format!("{}.example.com", unique("g")));
     let other = cluster.namespace();
-    let outside = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "dashboard", "namespace": other}});
+    let outside =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "dashboard", "namespace": other}});
     let app = app_with_crds(&group).write("manifest/outside.yaml", outside.to_string());
-    let arguments = ["verify", app.arg(), "--settle", "600", "--additional_deployer_role", "cluster-admin", "--output", "json"];
+    let arguments =
+        ["verify", app.arg(), "--settle", "600", "--additional_deployer_role", "cluster-admin", "--output", "json"];
     let mut child = cluster.command(&arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
     assert!(log.by_ref().any(|line| line.unwrap().contains("it must stay so")));

@@ -65,7 +65,8 @@ fn a_bad_image_name_fails_without_waiting() {
 #[ignore = "needs .ci/node"]
 fn a_crash_loop_is_shown_and_waited_out() {
     let app = App::sample().replace(DEPLOYMENT, "trap exit TERM", "echo cannot open the database; exit 7");
-    let run = verify(&app, &["--wait_timeout=20"]).exits(19).says("timed out after 20 s").says("| cannot open the database");
+    let run =
+        verify(&app, &["--wait_timeout=20"]).exits(19).says("timed out after 20 s").says("| cannot open the database");
     assert_eq!(failed_step(&run), "ready");
     run.says("warning: Deployment").says("event on Pod");
 }
@@ -90,6 +91,9 @@ fn a_failed_hook_shows_its_log_and_a_mended_one_lets_the_install_finish() {
     install("echo the migration broke; exit 1").exits(19).says("| the migration broke");
     assert!(cluster.list(&format!("/apis/apps/v1/namespaces/{namespace}/deployments")).is_empty());
     install("true").succeeds();
-    assert_eq!(cluster.deployer(&["status", "sample", "-n", &namespace, "-o", "json"]).succeeds().json()["ready"], true);
+    assert_eq!(
+        cluster.deployer(&["status", "sample", "-n", &namespace, "-o", "json"]).succeeds().json()["ready"],
+        true
+    );
     cluster.deployer(&["uninstall", "sample", "-n", &namespace]).succeeds();
 }
