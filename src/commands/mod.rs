@@ -4,6 +4,7 @@ mod completions;
 mod deploy;
 mod diff;
 mod install;
+mod lint;
 mod package;
 mod render;
 mod sandbox;
@@ -32,6 +33,8 @@ pub enum Command {
     Status(status::Args),
     /// Remove an app, its cluster-scoped objects included.
     Uninstall(uninstall::Args),
+    /// Find every problem that needs no cluster, in an app's folder or its deployer image.
+    Lint(lint::Args),
     /// Run a command against a throwaway local control plane.
     Sandbox(sandbox::Args),
     /// Build the app's deployer image, without Docker.
@@ -53,6 +56,7 @@ impl Command {
             Self::Diff(args) => diff::run(args, console).await,
             Self::Status(args) => status::run(args, console).await,
             Self::Uninstall(args) => uninstall::run(args, console).await,
+            Self::Lint(args) => lint::run(args, console).await,
             Self::Sandbox(args) => sandbox::run(args, console).await,
             Self::Package(args) => package::run(args, console).await,
             Self::FinishImage(args) => package::finish(args),

@@ -7,6 +7,7 @@ mod support;
 
 mod compat;
 mod install;
+mod lint;
 mod rights;
 mod sandbox;
 mod verify;

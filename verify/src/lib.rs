@@ -4,5 +4,6 @@ mod checksum;
 mod http;
 pub mod image;
 pub mod install;
+pub mod lint;
 pub mod sandbox;
 pub mod smoke;

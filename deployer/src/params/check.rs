@@ -32,7 +32,8 @@ pub(super) fn value(property: &Property, entry: &Entry) -> Result<Option<Value>,
     }
 }
 
-fn broken_rule(property: &Property, value: &Value) -> Option<String> {
+/// The constraint of `property` that `value` breaks, if any, in words that start with "must".
+pub fn broken_rule(property: &Property, value: &Value) -> Option<String> {
     let same = |allowed: &Value| allowed == value || (value.is_number() && allowed.as_f64() == value.as_f64());
     if !property.allowed.is_empty() && !property.allowed.iter().any(same) {
         let choices: Vec<String> = property.allowed.iter().map(Value::to_string).collect();

@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
+pub use check::broken_rule;
 pub use generate::generate;
 pub use given::Given;
 pub use read::Sources;

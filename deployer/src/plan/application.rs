@@ -8,7 +8,7 @@ use super::{Target, keys};
 use crate::cluster::builtin;
 use crate::compat::Resource;
 use crate::object::{Fields, Source};
-use crate::package::Schema;
+use crate::package::{STAND_IN_TAG, Schema};
 use crate::problem::{Class, Problem, Problems};
 
 /// The resource of the Application CRD.
@@ -59,7 +59,8 @@ pub(super) fn check(
     }
     if let Some(published) = &schema.published_version {
         let message = match &application["spec"]["descriptor"]["version"] {
-            Value::String(version) if version == published => None,
+            // A source schema that has no tag yet agrees with any version.
+            Value::String(version) if version == published || published == STAND_IN_TAG => None,
             Value::String(version) => {
                 Some(format!("is `{version}`, but the schema's publishedVersion is `{published}`"))
             }

@@ -5,7 +5,7 @@ mod collect;
 mod containers;
 mod envsubst;
 mod handlebars;
-mod python;
+pub mod pyyaml;
 mod slots;
 #[cfg(test)]
 mod tests;

@@ -6,7 +6,7 @@
 use helm::yaml::{self, Kind, Node, Scalar};
 use serde_json::Value;
 
-use super::{MAX_OUTPUT_BYTES, python};
+use super::{MAX_OUTPUT_BYTES, pyyaml};
 
 /// A value that waits for its scalar.
 pub enum Slot {
@@ -84,7 +84,7 @@ impl Slots {
                 let value = match whole.filter(|(_, rest)| rest.is_empty()) {
                     _ if !typed => None,
                     Some((Slot::Tree(tree), _)) => Some(tree.clone()),
-                    Some((Slot::Text(_) | Slot::Integer(_), _)) => python::resolve(&text),
+                    Some((Slot::Text(_) | Slot::Integer(_), _)) => pyyaml::resolve(&text),
                     _ if self.only_integers(&scalar.text) => {
                         text.parse::<i64>().ok().filter(|number| number.to_string() == text).map(Value::from)
                     }
