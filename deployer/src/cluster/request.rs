@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Failure;
 use crate::compat::Resource;
-use crate::object::{Body, split_api_version};
+use crate::object::{Body, Fields, split_api_version};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 const JSON: &str = "application/json";
@@ -114,7 +114,11 @@ impl Request {
 
     /// Deletes an object or a collection, with these `DeleteOptions`.
     pub fn delete(place: Place, options: &Value) -> Self {
-        Self::write(Method::DELETE, place, JSON, options)
+        // 1.25 cannot read the options for a collection unless they say what they are.
+        let mut options = options.clone();
+        options.set(&["apiVersion"], "v1");
+        options.set(&["kind"], "DeleteOptions");
+        Self::write(Method::DELETE, place, JSON, &options)
     }
 
     /// Addresses a subresource, such as `status`.
