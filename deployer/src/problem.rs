@@ -240,9 +240,10 @@ impl Problems {
     /// Takes each secret out of every text.
     pub fn mask(&mut self, secrets: &Secrets) {
         for Problem { message, object, field, detail, fix, .. } in &mut self.0 {
-            for text in [object, field, detail, fix].into_iter().flatten().chain([message]) {
+            for text in [object, field, detail].into_iter().flatten().chain([message]) {
                 *text = secrets.mask(text);
             }
+            *fix = fix.as_deref().map(|fix| secrets.mask_parameters(fix));
         }
     }
 

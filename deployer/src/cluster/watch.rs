@@ -13,6 +13,9 @@ use crate::object::Fields;
 /// The pause before a broken watch starts again, and between reads for an account that may not watch.
 const INTERVAL: Duration = Duration::from_millis(500);
 
+/// A proxy may drop a watch without a word, which looks like one with no news.
+const LONGEST_WATCH: Duration = Duration::from_secs(60);
+
 /// What happened to a watched object.
 pub enum Change {
     /// It exists, and is now this.
@@ -115,7 +118,7 @@ impl Watch<'_> {
                 _ => {}
             }
         });
-        followed.await
+        tokio::time::timeout(LONGEST_WATCH, followed).await.unwrap_or(Ok(()))
     }
 
     async fn read_each(&mut self, cluster: &Cluster, names: &HashSet<String>) -> Result<(), Failure> {

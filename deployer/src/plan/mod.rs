@@ -2,10 +2,13 @@
 //! All of it is pure functions over data.
 
 mod application;
+mod crds;
 pub mod hooks;
 pub mod keys;
 mod kinds;
+mod object;
 mod order;
+mod overview;
 mod ownership;
 pub mod update;
 pub mod webhooks;
@@ -15,23 +18,25 @@ pub mod wire;
 mod tests;
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::Value;
 
 pub use self::application::{application_resource, placeholder};
+pub use self::crds::Crds;
 use self::hooks::Hook;
 pub use self::kinds::Availability;
 use self::kinds::Kinds;
+pub use self::object::{Object, Stage};
+use self::object::{check_identity, key};
 pub use self::order::Wave;
+use self::overview::Overview;
 pub use self::ownership::is_namespace_owner;
 use self::webhooks::Webhook;
-use crate::cluster::Place;
-use crate::compat::{self, Resource, Served};
-use crate::object::{Body, Fields, Key, Manifest, Source, split_api_version};
+use crate::compat::{self, Served};
+use crate::object::{Body, Fields, Key, Manifest};
 use crate::package::Schema;
-use crate::problem::{Class, Problem, Problems};
+use crate::problem::{Problem, Problems};
 
 /// The install that a plan is for.
 #[derive(Clone, Debug, Default)]
@@ -64,80 +69,6 @@ pub enum Server {
     Version,
     /// All that it serves.
     Live,
-}
-
-/// When an object is installed.
-#[derive(Clone, Debug, Eq, PartialEq)]
-pub enum Stage {
-    /// From a chart's `crds/` folder: before any hook.
-    Crds,
-    /// As a Helm hook.
-    Hook(Hook),
-    /// With the app.
-    Main,
-    /// Once the app is ready.
-    Tester,
-}
-
-/// One object of the app.
-#[derive(Clone, Debug)]
-pub struct Object {
-    /// What names it.
-    pub key: Key,
-    /// Its resource. For a kind that nothing is known of, the plural is empty and the scope a guess.
-    pub resource: Arc<Resource>,
-    /// Whether the server has that resource yet.
-    pub availability: Availability,
-    /// Its template.
-    pub source: Source,
-    /// Its content, before [`wire::prepare`].
-    pub body: Body,
-    /// When it is installed.
-    pub stage: Stage,
-    /// Its turn within the stage.
-    pub wave: Wave,
-}
-
-impl Object {
-    /// Its address.
-    pub fn place(&self) -> Place<'_> {
-        self.resource.at(&self.key.namespace, &self.key.name)
-    }
-
-    /// Names this object and its template in a problem.
-    pub fn blame(&self, problem: Problem) -> Problem {
-        problem.object(&self.key).source(&self.source)
-    }
-
-    /// The same for several.
-    pub fn blame_all(&self, problems: impl Into<Problems>) -> Problems {
-        problems.into().into_iter().map(|problem| self.blame(problem)).collect()
-    }
-
-    /// Its hook annotations, if it has them.
-    pub fn hook(&self) -> Option<&Hook> {
-        match &self.stage {
-            Stage::Hook(hook) => Some(hook),
-            _ => None,
-        }
-    }
-
-    /// Whether it is a Pod or a Job, which a hook or a test waits for.
-    pub fn runs_to_an_end(&self) -> bool {
-        self.key.is("", "Pod") || self.key.is("batch", "Job")
-    }
-
-    /// The same object, now that the server has its kind.
-    pub fn served_as(&self, resource: Resource) -> Self {
-        let mut object = Self { availability: Availability::Served, ..self.clone() };
-        if self.resource.namespaced && !resource.namespaced {
-            let mut body = self.body.value();
-            ownership::drop_owners(&mut body, |owner| owner["kind"] == "Application");
-            object.body = Body::new(&body);
-            object.key.namespace.clear();
-        }
-        Self { resource: Arc::new(resource), ..object }
-    }
 }
 
 /// An object that is sent in another API version than its template wrote.
@@ -179,11 +110,12 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The app's own definition of a custom kind.
+    /// The app's own definition of a custom kind. To ask about many objects, use [`Crds`].
     pub fn crd_of(&self, key: &Key) -> Option<Value> {
         let suffix = format!(".{}", key.group);
-        let crds = self.objects.iter().filter(|object| object.key.is_crd() && object.key.name.ends_with(&suffix));
-        crds.map(|crd| crd.body.value()).find(|crd| crd.text("/spec/names/kind") == key.kind)
+        Crds::of(self.objects.iter().filter(|object| object.key.name.ends_with(&suffix)))
+            .defining(key)
+            .map(|(_, crd)| crd.clone())
     }
 }
 
@@ -244,53 +176,6 @@ fn build(
     plan
 }
 
-/// What must be known of the whole app before any one object can be planned.
-struct Overview {
-    applications: Vec<(Source, Value)>,
-    crds: Vec<kinds::Definition>,
-    /// The first hook that runs code, which may define kinds of its own.
-    first_running_hook: Option<(hooks::When, i64)>,
-    is_upgrade: bool,
-}
-
-impl Overview {
-    fn of(manifests: &[Manifest], target: &Target) -> Self {
-        let mut overview = Self {
-            applications: Vec::new(),
-            crds: Vec::new(),
-            first_running_hook: None,
-            is_upgrade: target.is_upgrade,
-        };
-        for manifest in manifests {
-            let body = manifest.body.value();
-            match (split_api_version(body.text("/apiVersion")).0, body.text("/kind")) {
-                ("app.k8s.io", "Application") => overview.applications.push((manifest.source.clone(), body)),
-                ("apiextensions.k8s.io", "CustomResourceDefinition") => {
-                    overview.crds.push(kinds::Definition::of(&body))
-                }
-                ("", "Pod") | ("batch", "Job") => {
-                    let turn = Hook::of(&body).ok().flatten().and_then(|hook| hook.first_turn(target.is_upgrade));
-                    overview.first_running_hook = overview.first_running_hook.into_iter().chain(turn).min();
-                }
-                _ => {}
-            }
-        }
-        overview
-    }
-
-    fn may_use_a_late_kind(&self, stage: &Stage) -> bool {
-        let before = hooks::When::before(self.is_upgrade);
-        match stage {
-            Stage::Crds => false,
-            Stage::Main => self.first_running_hook.is_some_and(|(when, _)| when == before),
-            Stage::Hook(hook) => hook
-                .first_turn(self.is_upgrade)
-                .is_none_or(|turn| turn.0 != before || self.first_running_hook.is_some_and(|first| first <= turn)),
-            Stage::Tester => true,
-        }
-    }
-}
-
 fn stage(manifest: &Manifest, body: &Value, target: &Target, problems: &mut Problems) -> Stage {
     if target.test && body.annotation(keys::VERIFICATION) == Some("test") {
         return Stage::Tester;
@@ -304,50 +189,4 @@ fn stage(manifest: &Manifest, body: &Value, target: &Target, problems: &mut Prob
     }
     let hook = problems.keep(Hook::of(body).map_err(|problem| problem.source(&manifest.source)));
     hook.flatten().map_or(Stage::Main, Stage::Hook)
-}
-
-/// Without these an object has no address, so no server can be asked about it.
-fn check_identity(body: &Value) -> Result<(), Problem> {
-    let wrong =
-        |field: &str, message: &str, fix: &str| Err(Problem::new(Class::Manifest, message).field(field).fix(fix));
-    for (field, pointer) in [("apiVersion", "/apiVersion"), ("kind", "/kind"), ("metadata.name", "/metadata/name")] {
-        match body.pointer(pointer) {
-            Some(Value::String(text)) if !text.is_empty() => {}
-            None | Some(Value::Null | Value::String(_)) => {
-                return wrong(
-                    field,
-                    "is missing",
-                    "Add it. Only a Helm hook may have `generateName` in place of a name.",
-                );
-            }
-            Some(_) => return wrong(field, "is not a string", "Put it in quotes."),
-        }
-    }
-    let name = body.text("/metadata/name");
-    if matches!(name, "." | "..") || name.contains(['/', '%']) {
-        return wrong("metadata.name", "may not be `.` or `..`, or contain `/` or `%`", "Choose another name.");
-    }
-    if !matches!(body["metadata"]["namespace"], Value::Null | Value::String(_)) {
-        return wrong("metadata.namespace", "is not a string", "Put it in quotes.");
-    }
-    for map in ["labels", "annotations"] {
-        if !matches!(body["metadata"][map], Value::Null | Value::Object(_)) {
-            return wrong(&format!("metadata.{map}"), "is not a map", "Write it as `key: value` lines.");
-        }
-    }
-    Ok(())
-}
-
-fn key(body: &Value, resource: &Resource, target: &Target) -> Key {
-    let namespace = match body.text("/metadata/namespace") {
-        _ if !resource.namespaced => "",
-        "" => &target.namespace,
-        namespace => namespace,
-    };
-    Key {
-        group: compat::canonical_group(&resource.group, &resource.kind).to_owned(),
-        kind: resource.kind.clone(),
-        namespace: namespace.to_owned(),
-        name: body.text("/metadata/name").to_owned(),
-    }
 }

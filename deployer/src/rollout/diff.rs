@@ -3,7 +3,8 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::gather::{App, Gathered};
+use super::app::App;
+use super::gather::Gathered;
 use super::report::Journal;
 use super::stored::record::Record;
 use super::{Action, Options, Rollout, Stale};
@@ -77,10 +78,9 @@ fn unified(key: &Key, mut before: Value, mut after: Value, secrets: &Secrets) ->
     hide(&mut before, &mut after, &|text| secrets.mask(text) != text);
     let [before, after] =
         [before, after].map(|object| if object.is_null() { String::new() } else { helm::yaml::to_string(&object) });
-    similar::TextDiff::from_lines(&before, &after)
-        .unified_diff()
-        .header(&format!("{key} (live)"), &format!("{key} (planned)"))
-        .to_string()
+    let diff = similar::TextDiff::from_lines(&before, &after);
+    // A secret can also be a key, a number or part of the name.
+    secrets.mask(&diff.unified_diff().header(&format!("{key} (live)"), &format!("{key} (planned)")).to_string())
 }
 
 /// Leaves out what the server or we keep for ourselves. kubectl's record would show a Secret's values.

@@ -1,4 +1,4 @@
-//! From an app on disk and one round of reads to a plan.
+//! One round of reads: all that planning needs to know of the server and of the install.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -7,102 +7,18 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Options;
+use super::app::{App, Planned, Unloaded};
 use super::preflight::check_server;
 use super::report::Journal;
 use super::stored::record::Record;
 use super::stored::vault::{self, Vault};
 use crate::cluster::{Cause, Cluster, Failure, LiveLookup, builtin};
-use crate::compat::{KubeVersion, Served};
+use crate::compat::Served;
 use crate::object::Fields;
-use crate::package::{OpenOptions, Package};
-use crate::params::{self, Given, Parameters, Sources};
-use crate::plan::{self, Plan, Server, Target};
+use crate::params;
+use crate::plan::{Server, Target};
 use crate::problem::{Class, Problem, Problems, Result};
 use crate::render;
-use crate::secrets::Secrets;
-
-/// An app and the values given for it.
-#[derive(Clone)]
-pub struct App {
-    /// The app.
-    pub package: Arc<Package>,
-    /// The values.
-    pub given: Given,
-}
-
-/// Why an app did not load, and whose Application to tell.
-pub struct Unloaded {
-    /// What is wrong.
-    pub problems: Problems,
-    /// The name and namespace, where the values still tell.
-    pub identity: (Option<String>, Option<String>),
-}
-
-impl App {
-    /// Reads the app in `dir` and its values, and reports the faults of both.
-    pub fn load(dir: &Path, options: &OpenOptions, sources: &Sources) -> Result<Self, Unloaded> {
-        let mut problems = Problems::default();
-        match (problems.keep(Package::open(dir, options)), problems.keep(Given::read(dir, sources))) {
-            (Some(package), Some(given)) => Ok(Self { package: Arc::new(package), given }),
-            (package, given) => {
-                let given = given.unwrap_or_default();
-                let (name, namespace) =
-                    package.map_or_else(|| given.identity_in(dir), |package| given.identity(&package.schema));
-                // With no schema to say which parameters they are, these are the names in use.
-                let find = |names: [&str; 2]| names.iter().find_map(|name| given.text(name)).map(str::to_owned);
-                let identity =
-                    (name.or(find(["name", "APP_INSTANCE_NAME"])), namespace.or(find(["namespace", "NAMESPACE"])));
-                Err(Unloaded { problems, identity })
-            }
-        }
-    }
-
-    /// Plans a first install with no cluster. With a version, the objects are converted for it.
-    pub fn plan_offline(&self, version: Option<KubeVersion>, target: Target, secrets: &Secrets) -> Result<Planned> {
-        let server = if version.is_some() { Server::Version } else { Server::Unknown };
-        let served = Served::offline(version.unwrap_or_else(KubeVersion::newest_tested));
-        let facts =
-            params::Facts { application_uid: target.application_uid.as_deref(), stored: &BTreeMap::new(), secrets };
-        let context = render::Context {
-            served: &served,
-            offline: true,
-            is_upgrade: false,
-            revision: 1,
-            lookup: None,
-            test: target.test,
-            secrets,
-        };
-        let mut planned = self.plan(&facts, &context, Target { server, revision: 1, ..target.clone() })?;
-        if server == Server::Version {
-            planned.plan.problems.extend(check_server(&served, &self.package.schema));
-        }
-        Ok(planned)
-    }
-
-    /// Renders and plans it. `target` needs no name and namespace yet.
-    fn plan(&self, facts: &params::Facts, context: &render::Context, target: Target) -> Result<Planned> {
-        let parameters = params::resolve(&self.package.schema, &self.given, facts)?;
-        let manifests = render::render(&self.package, &parameters, context)?.manifests;
-        let deployer_image = parameters.deployer_image();
-        let on_own_image =
-            deployer_image.map(|image| render::commands_on_image(manifests.iter(), &image)).unwrap_or_default();
-        let target = Target { name: parameters.name.clone(), namespace: parameters.namespace.clone(), ..target };
-        let plan = plan::plan(manifests, &self.package.schema, context.served, &target);
-        Ok(Planned { parameters, target, plan, on_own_image })
-    }
-}
-
-/// An app, planned for one install.
-pub struct Planned {
-    /// Its parameters.
-    pub parameters: Parameters,
-    /// The install.
-    pub target: Target,
-    /// Its objects.
-    pub plan: Plan,
-    /// The containers that run the deployer's image.
-    pub on_own_image: Vec<render::Container>,
-}
 
 /// What the cluster holds about one install.
 pub(super) struct State {
@@ -202,8 +118,8 @@ impl Gathered {
                 Ok(app) => app.given.identity(&app.package.schema),
                 Err(unloaded) => unloaded.identity.clone(),
             };
-            (journal.report().name, _) = identity.clone();
-            (_, journal.report().namespace) = identity.clone();
+            journal.report().name.clone_from(&identity.0);
+            journal.report().namespace.clone_from(&identity.1);
             let app = loaded.map_err(|unloaded| unloaded.problems)?;
             let (Some(name), Some(namespace)) = identity else { return Err(parameter_problems(&app, cluster)) };
             if name.is_empty() || namespace.is_empty() {
@@ -216,10 +132,7 @@ impl Gathered {
         journal.report().server_version = Some(served.version.to_string());
         let mut problems = check_server(&served, &app.package.schema);
         match state {
-            Ok(state) if problems.is_empty() && state.record.is_some() => {
-                return Ok(Self { app, served: Arc::new(served), state });
-            }
-            Ok(state) if problems.is_empty() && journal.report().dry_run => {
+            Ok(state) if problems.is_empty() && (state.record.is_some() || journal.report().dry_run) => {
                 return Ok(Self { app, served: Arc::new(served), state });
             }
             Ok(_) if problems.is_empty() => problems.push(no_placeholder(journal)),

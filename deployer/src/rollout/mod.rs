@@ -3,12 +3,17 @@
 //! A first install of a usual app takes six round trips: discovery, the dry runs, the write-ahead record, two waves
 //! and the final record.
 
+mod app;
 mod apply;
+mod bookkeeping;
 mod deploy;
 pub mod diff;
 mod failure;
 mod gather;
+mod generated;
+mod own_account;
 mod preflight;
+mod prune;
 pub mod ready;
 pub mod removal;
 mod report;
@@ -16,14 +21,16 @@ pub mod status;
 pub mod stored;
 pub mod uninstall;
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
+use serde_json::Value;
 
+pub use self::app::{App, Planned, Unloaded};
 pub use self::deploy::{deploy, interruption};
 pub use self::failure::summary;
-pub use self::gather::{App, Planned, Unloaded};
 pub use self::preflight::check_server;
 pub use self::preflight::rights::rules_to_paste;
 use self::report::Journal;
@@ -32,7 +39,7 @@ use crate::cluster::{Cluster, IN_FLIGHT};
 use crate::compat::Served;
 use crate::object::Key;
 use crate::plan::update::replicas::Autoscaled;
-use crate::plan::{Plan, Target};
+use crate::plan::{Crds, Object, Plan, Target};
 
 /// How to deploy.
 #[derive(Clone, Debug, Default)]
@@ -66,6 +73,7 @@ struct Rollout<'a> {
     plan: &'a Plan,
     journal: &'a Journal,
     planned: HashSet<&'a Key>,
+    crds: OnceCell<Crds<'a>>,
     autoscaled: Autoscaled,
     rights: preflight::rights::Rights,
     owners: preflight::owner::Owners,
@@ -88,11 +96,17 @@ impl<'a> Rollout<'a> {
             plan,
             journal,
             planned: plan.objects.iter().map(|object| &object.key).collect(),
+            crds: OnceCell::new(),
             autoscaled: Autoscaled::of(&plan.objects),
             rights: Default::default(),
             owners: Default::default(),
             previews: false,
         }
+    }
+
+    /// The app's own CRD for an object's kind, and its content.
+    fn crd_of(&self, object: &Object) -> Option<(&'a Object, &Value)> {
+        self.crds.get_or_init(|| Crds::of(&self.plan.objects)).defining(&object.key)
     }
 }
 

@@ -61,6 +61,18 @@ fn a_secret_objects_values_are_hidden_whatever_their_type() {
 }
 
 #[test]
+fn a_secret_objects_value_is_shown_if_a_name_shows_it() {
+    let secrets = knowing(&["cache"]);
+    let values =
+        json!({"user": "postgres", "db": "demo", "tls": "true", "password": "hunter-two", "bad": "Top_Secret"});
+    secrets.add_object(&json!({"kind": "Secret", "metadata": {"name": "demo-cache"}, "stringData": values}));
+    secrets.add_object(&json!({"kind": "Service", "metadata": {"name": "demo-postgresql"}}));
+    secrets.add_object(&json!({"kind": "Service", "metadata": {"name": "Top_Secret"}}));
+    assert_eq!(secrets.mask("demo-postgresql true hunter-two Top_Secret"), "demo-postgresql true *** ***");
+    assert_eq!(secrets.mask("demo-cache"), "demo-***", "a parameter is masked wherever it stands");
+}
+
+#[test]
 fn each_of_ten_thousand_similar_values_is_found() {
     let secrets = Secrets::default();
     for number in 0..10_000 {

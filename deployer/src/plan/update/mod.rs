@@ -49,6 +49,18 @@ fn within(wanted: &Value, live: &Value) -> bool {
     }
 }
 
+/// The strategy field of a workload whose template turns away from rolling updates. The server filled in their
+/// settings, so nobody's list of fields has them, and it refuses them beside any other strategy.
+fn abandoned_rolling_update(wanted: &Value, live: &Value) -> Option<&'static str> {
+    ["strategy", "updateStrategy"].into_iter().find(|field| {
+        let (wanted, live) = (&wanted["spec"][field], &live["spec"][field]);
+        matches!(wanted.text("/type"), "Recreate" | "OnDelete")
+            && live["type"] == "RollingUpdate"
+            && wanted["rollingUpdate"].is_null()
+            && !live["rollingUpdate"].is_null()
+    })
+}
+
 /// The paths of the fields that were sent with a value and that the server's answer lacks.
 pub fn dropped(sent: &Value, answer: &Value) -> Vec<String> {
     let mut paths = Vec::new();

@@ -26,7 +26,13 @@ pub fn between(live: &Value, wanted: &Value, manager: &str) -> Value {
     let mut wanted = recorded(wanted);
     keep_node_ports(&mut wanted, live);
     keep_foreign_owners(&mut wanted, live);
-    let mut patch = difference(&last_sent(live, manager), &wanted, live).unwrap_or_else(|| json!({}));
+    let mut last = last_sent(live, manager);
+    if let Some(strategy) = super::abandoned_rolling_update(&wanted, live) {
+        last.set(&["spec", strategy, "rollingUpdate"], 0);
+    }
+    // Admission adds to a Pod's lists and respells them, and they cannot be replaced.
+    let lists_are_fixed = wanted["kind"] == "Pod";
+    let mut patch = difference(&last, &wanted, live, lists_are_fixed).unwrap_or_else(|| json!({}));
     if live.annotation(keys::LAST_APPLIED).is_some() {
         patch.set(&["metadata", "annotations", keys::LAST_APPLIED], Value::Null);
     }
@@ -59,6 +65,8 @@ fn last_sent(live: &Value, manager: &str) -> Value {
     for identity in ["namespace", "creationTimestamp", "resourceVersion", "uid"] {
         sent.remove(&["metadata", identity]);
     }
+    // An Application's phase is written apart, and must not count as dropped.
+    sent.remove(&["spec", "assemblyPhase"]);
     sent
 }
 
@@ -69,19 +77,35 @@ fn shape_of_managed(fields: &Value) -> Value {
     if named.is_empty() { 0.into() } else { named.into() }
 }
 
-fn difference(last: &Value, wanted: &Value, live: &Value) -> Option<Value> {
+fn difference(last: &Value, wanted: &Value, live: &Value, lists_are_fixed: bool) -> Option<Value> {
     let (Value::Object(fields), Value::Object(present)) = (wanted, live) else {
-        let same = within(wanted, live) && (!wanted.is_array() || *last == shape(wanted));
+        let same = match wanted {
+            Value::Array(_) => *last == shape(wanted) && (lists_are_fixed || still_holds(wanted, live)),
+            _ => within(wanted, live),
+        };
         return (!same).then(|| wanted.clone());
     };
-    let changed =
-        fields.iter().filter_map(|(key, value)| Some((key.clone(), difference(&last[key], value, &live[key])?)));
+    let changed = fields
+        .iter()
+        .filter_map(|(key, value)| Some((key.clone(), difference(&last[key], value, &live[key], lists_are_fixed)?)));
     let dropped = last.as_object().into_iter().flatten();
     let dropped =
         dropped.filter(|(key, _)| !fields.contains_key(*key) && present.contains_key(*key) && *key != "status");
     let patch: Map<String, Value> =
         changed.chain(dropped.map(|(key, last)| (key.clone(), removal(key, last)))).collect();
     (!patch.is_empty()).then(|| patch.into())
+}
+
+/// Whether `live` has all of `wanted` in its order, whatever others have put between.
+fn still_holds(wanted: &Value, live: &Value) -> bool {
+    match (wanted, live) {
+        (Value::Object(wanted), Value::Object(_)) => wanted.iter().all(|(key, value)| still_holds(value, &live[key])),
+        (Value::Array(wanted), Value::Array(live)) => {
+            let mut rest = live.iter();
+            wanted.iter().all(|wanted| rest.any(|live| still_holds(wanted, live)))
+        }
+        _ => within(wanted, live),
+    }
 }
 
 /// Others add to labels and annotations, so only our entries go.

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use crate::object::{Fields, Key};
+use crate::plan::wire::MANAGER_PREFIX;
 use crate::plan::{Object, keys};
 
 /// The kind, namespace and name of each object that one of the app's autoscalers scales.
@@ -33,7 +34,7 @@ impl Autoscaled {
         let by_a_controller = scalers(live).any(|entry| !entry.text("/manager").starts_with("kubectl"));
         let autoscaled = self.0.contains(&[key.kind.clone(), key.namespace.clone(), key.name.clone()]);
         let asked_before = asked_before(live);
-        let never_ours = asked.is_none() && asked_before.is_none() && live.annotation(keys::LAST_APPLIED).is_none();
+        let never_ours = asked.is_none() && asked_before.is_none() && !is_ours_to_lose(live);
         if asked != Some(count) && !never_ours && (autoscaled || by_a_controller || asked == asked_before) {
             wanted.set(&["spec", "replicas"], count);
         }
@@ -47,9 +48,22 @@ pub fn omit_if_held(wanted: &mut Value, live: &Value) {
     }
 }
 
+/// Whether we have sent a count that no scaler has taken over. Leaving it out would then reset it to 1.
+fn is_ours_to_lose(live: &Value) -> bool {
+    let applied = |entry: &Value| entry.text("/manager").starts_with(MANAGER_PREFIX) && has_count(entry);
+    let recorded = live.annotation(keys::FIELDS).is_some_and(|fields| fields.contains("\"replicas\""));
+    recorded
+        || live.annotation(keys::LAST_APPLIED).is_some()
+        || live.list("/metadata/managedFields").iter().any(applied)
+}
+
+fn has_count(entry: &Value) -> bool {
+    entry.pointer("/fieldsV1/f:spec/f:replicas").is_some()
+}
+
 fn scalers(live: &Value) -> impl Iterator<Item = &Value> {
     let managers = live.list("/metadata/managedFields").iter();
-    managers.filter(|entry| entry["subresource"] == "scale" && entry.pointer("/fieldsV1/f:spec/f:replicas").is_some())
+    managers.filter(|entry| entry["subresource"] == "scale" && has_count(entry))
 }
 
 fn asked_before(live: &Value) -> Option<u64> {

@@ -6,8 +6,9 @@ use crate::object::Fields;
 use crate::plan::keys;
 use crate::plan::wire::MANAGER_PREFIX;
 
-/// The merge patch that hands the earlier installer's fields to `manager`, if there was one.
-pub fn patch(live: &Value, manager: &str) -> Option<Value> {
+/// The merge patch that hands `manager` the fields that an apply of `wanted` must be able to remove: those of an
+/// earlier installer, and defaults that are in the way. `None` means that there are none.
+pub fn patch(live: &Value, wanted: &Value, manager: &str) -> Option<Value> {
     let by_kubectl = live.annotation(keys::LAST_APPLIED).is_some();
     let is_earlier = |entry: &Value| match entry.text("/manager") {
         _ if entry.get("subresource").is_some() => false,
@@ -17,7 +18,10 @@ pub fn patch(live: &Value, manager: &str) -> Option<Value> {
         other => other != manager && other.starts_with(MANAGER_PREFIX),
     };
     let entries = live.list("/metadata/managedFields");
-    entries.iter().find(|entry| is_earlier(entry))?;
+    let abandoned = super::abandoned_rolling_update(wanted, live);
+    if abandoned.is_none() && !entries.iter().any(is_earlier) {
+        return None;
+    }
     let is_ours = |entry: &Value| entry["manager"] == manager && entry["operation"] == "Apply";
     let (taken, mut kept): (Vec<Value>, Vec<Value>) =
         entries.iter().cloned().partition(|entry| is_earlier(entry) || is_ours(entry));
@@ -29,6 +33,9 @@ pub fn patch(live: &Value, manager: &str) -> Option<Value> {
         .iter()
         .filter(|entry| entry["apiVersion"] == ours["apiVersion"])
         .for_each(|entry| join(&mut fields, &entry["fieldsV1"]));
+    if let Some(strategy) = abandoned {
+        join(&mut fields, &json!({"f:spec": {format!("f:{strategy}"): {"f:rollingUpdate": {}}}}));
+    }
     // On the Application these are written apart, and must not count as dropped.
     for key in [keys::INVENTORY, keys::FAILURE] {
         fields.remove(&["f:metadata", "f:annotations", &format!("f:{key}")]);

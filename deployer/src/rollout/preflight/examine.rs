@@ -98,7 +98,7 @@ impl Rollout<'_> {
     }
 
     pub(in crate::rollout) fn needs_conversion_webhook(&self, object: &Object) -> bool {
-        self.plan.crd_of(&object.key).is_some_and(|crd| crd.text("/spec/conversion/strategy") == "Webhook")
+        self.crd_of(object).is_some_and(|(_, crd)| crd.text("/spec/conversion/strategy") == "Webhook")
     }
 
     async fn examine_new(&self, object: &Object, tried: Option<(Request, Result<Reply, Failure>)>) -> Result<Verdict> {
@@ -159,8 +159,8 @@ impl Rollout<'_> {
     }
 
     pub(super) fn check_against_own_crd(&self, object: &Object) -> Problems {
-        let Some(crd) = self.plan.crd_of(&object.key) else { return Problems::default() };
-        object.blame_all(Problems(compat::check_custom(&wire::prepare(object, None, self.target), &crd)))
+        let Some((_, crd)) = self.crd_of(object) else { return Problems::default() };
+        object.blame_all(Problems(compat::check_custom(&wire::prepare(object, None, self.target), crd)))
     }
 
     /// The verdict for an object whose dry run has to wait for what this run installs.

@@ -63,12 +63,15 @@ impl Rollout<'_> {
     /// The writes that update an object, and the server's answer to a dry run of them.
     async fn try_update(&self, object: &Object, live: &Value) -> (Vec<Request>, Result<Reply, Failure>, bool) {
         let (mut wanted, manager) = (self.wanted(object, live), self.target.manager());
-        let merge = Request::merge(object.place(), &patch::between(live, &wanted, &manager)).manager(&manager).strict();
-        if self.has_server_side_apply() && !patch::is_used_by(live) {
+        // Our namespace is the customer's, so we only add to it: what they or other apps have set there must stay.
+        let at_home = self.target.is_home(&object.key);
+        let changes = if at_home { wanted.clone() } else { patch::between(live, &wanted, &manager) };
+        let merge = Request::merge(object.place(), &changes).manager(&manager).strict();
+        if self.has_server_side_apply() && !patch::is_used_by(live) && !at_home {
             replicas::omit_if_held(&mut wanted, live);
             let apply = Request::apply(object.place(), &wanted, &manager, true);
             // The placeholder's few fields can stay kubectl's, and the record has changed it by now.
-            let takeover = takeover::patch(live, &manager).filter(|_| !object.key.is_application());
+            let takeover = takeover::patch(live, &wanted, &manager).filter(|_| !object.key.is_application());
             let answer = self.dry_run(object, &apply).await;
             match (takeover, answer) {
                 (_, Err(failure)) if self.may_work_without_apply(&failure) => {}
@@ -114,8 +117,7 @@ impl Rollout<'_> {
     /// under a precondition. A patch removes what kubectl set and the template dropped, and then we apply.
     async fn take_over_application(&self, object: &Object, live: &Value) -> Result<Verdict> {
         let (wanted, manager) = (self.wanted(object, live), self.target.manager());
-        let mut removal = patch::between(live, &wanted, &manager);
-        removal.remove(&["spec", "assemblyPhase"]);
+        let removal = patch::between(live, &wanted, &manager);
         let write = Request::merge(object.place(), &removal).manager(&manager).strict();
         match self.dry_run(object, &write).await {
             Ok(reply) => {

@@ -5,6 +5,7 @@ mod examine;
 mod existing;
 pub mod owner;
 mod pods;
+mod quotas;
 mod refusal;
 pub mod rights;
 

@@ -160,11 +160,8 @@ impl Rollout<'_> {
 
     /// Whether the server judged the object by a CRD that this run is about to replace.
     async fn its_crd_changes(&self, object: &Object) -> bool {
-        let name = format!("{}.{}", object.resource.plural, object.key.group);
-        let Some(crd) = self.plan.objects.iter().find(|crd| crd.key.is_crd() && crd.key.name == name) else {
-            return false;
-        };
-        let live = self.cluster.get(crd.place()).await.ok().flatten();
-        live.is_some_and(|live| !update::content_within(&wire::prepare(crd, None, self.target), &live))
+        let Some((crd, _)) = self.crd_of(object) else { return false };
+        // Only the digest shows a rule that the new CRD drops.
+        self.cluster.get(crd.place()).await.ok().flatten().is_some_and(|live| !self.is_current(crd, &live))
     }
 }

@@ -167,7 +167,10 @@ impl Rollout<'_> {
             namespace: namespace.to_owned(),
             name: name.to_owned(),
         };
-        let role = self.plan.objects.iter().find(|object| object.key == key)?.body.value();
+        let role = match self.plan.objects.iter().find(|object| object.key == key) {
+            Some(planned) => planned.body.value(),
+            None => self.cluster.get(self.served.preferred(RBAC, kind)?.at(namespace, name)).await.ok()??,
+        };
         let rules = role.list("/rules").iter().filter_map(|rule| serde_json::from_value::<Rule>(rule.clone()).ok());
         role["aggregationRule"].is_null().then(|| rules.flat_map(|rule| rule.accesses()).collect())
     }

@@ -122,11 +122,7 @@ impl Record {
             match cluster.send(&request).await {
                 Ok(reply) => {
                     let before = std::mem::replace(&mut self.application, reply.value()?);
-                    let replaced = parts(before.annotation(keys::INVENTORY).unwrap_or_default());
-                    for part in replaced.filter(|part| !annotation.contains(part)) {
-                        // One that stays behind goes with the Application, its owner.
-                        let _ = cluster.send(&Request::delete(config_maps().at(&namespace, part), &json!({}))).await;
-                    }
+                    self.delete_unused_parts(cluster, before.annotation(keys::INVENTORY).unwrap_or_default()).await;
                     return Ok(());
                 }
                 Err(failure) if !matches!(failure.cause(), Cause::Stale | Cause::NotFound) => {
@@ -137,6 +133,15 @@ impl Record {
             let newer = Self::read(cluster, &name, &namespace).await?.filter(|newer| newer.uid() == uid);
             let deleted = || Problem::new(Class::Conflict, "it was deleted during the run").object(&object);
             *self = newer.ok_or_else(|| Problems::from(deleted().fix("Install the app again.")))?;
+            self.delete_unused_parts(cluster, &annotation).await;
+        }
+    }
+
+    /// Deletes the parts of an annotation that was replaced, or never written. One that stays goes with the Application.
+    async fn delete_unused_parts(&self, cluster: &Cluster, annotation: &str) {
+        let current = self.application.annotation(keys::INVENTORY).unwrap_or_default();
+        for part in parts(annotation).filter(|part| !current.contains(part)) {
+            let _ = cluster.send(&Request::delete(config_maps().at(self.namespace(), part), &json!({}))).await;
         }
     }
 

@@ -1,6 +1,8 @@
 //! Removing an app: its delete hooks, its objects in the reverse of their order, and last its Application, which holds
 //! the inventory. So an interrupted uninstall can be run again.
 
+mod in_use;
+
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -13,12 +15,15 @@ use super::stored::record::Record;
 use super::stored::vault::Vault;
 use super::stored::{MANAGER, delete_hooks};
 use super::{Options, Rollout, for_all};
-use crate::cluster::{Cause, Cluster, Failure, Request, builtin};
+use crate::cluster::{Cluster, Failure, Request};
 use crate::compat::Served;
 use crate::object::{Fields, Key};
 use crate::plan::hooks::When;
-use crate::plan::{self, Server, Target, Wave, application_resource, keys};
+use crate::plan::{self, Server, Target, Wave, application_resource};
 use crate::problem::{Class, Problem, Problems, Result};
+
+const OUT_OF_REACH: &str =
+    "Run again once this can be read: the Application stays until then. To leave it behind, delete the Application.";
 
 /// How to uninstall.
 #[derive(Clone, Copy, Default)]
@@ -68,8 +73,15 @@ pub async fn uninstall(cluster: &Cluster, name: &str, namespace: &str, how: Unin
         (Journal::new(cluster.events()), Options::default(), plan::plan_hooks(stored, &served, &target));
     hooks.problems.iter().for_each(|problem| journal.skip(format!("a delete hook: {problem}")));
     let rollout = Rollout::new(cluster, &options, (&target, &served, &hooks), &journal);
-    let mut removal =
-        Removal { cluster, served: &served, target: &target, journal: &journal, how, removed: Removed::default() };
+    let mut removal = Removal {
+        cluster,
+        served: &served,
+        target: &target,
+        journal: &journal,
+        how,
+        removed: Removed::default(),
+        out_of_reach: Problems::default(),
+    };
 
     let run_hooks = async |when, record: &mut Record| {
         let ran = rollout.run_hooks(when, Vec::new()).await;
@@ -83,6 +95,7 @@ pub async fn uninstall(cluster: &Cluster, name: &str, namespace: &str, how: Unin
     removal.remove(&mut record, &[Role::App, Role::Shared]).await?;
     run_hooks(When::PostDelete, &mut record).await?;
     removal.remove(&mut record, &[Role::Hook, Role::Support]).await?;
+    removal.out_of_reach.or(())?;
 
     let key =
         Key { group: "app.k8s.io".into(), kind: "Application".into(), namespace: namespace.into(), name: name.into() };
@@ -109,6 +122,7 @@ struct Removal<'a> {
     journal: &'a Journal,
     how: Uninstall,
     removed: Removed,
+    out_of_reach: Problems,
 }
 
 impl Removal<'_> {
@@ -120,6 +134,14 @@ impl Removal<'_> {
         let listed = Listed::read_all(self.cluster, self.served, entries, &self.target.owner()).await?;
         listed.iter().for_each(|listed| listed.note_uid(self.journal));
         save_notes(self.cluster, self.journal, record).await?;
+
+        // The Application is the only record of what we cannot see, so it must stay.
+        let unseen = listed.iter().filter(|listed| listed.role != Role::Shared && listed.key != vault);
+        let unseen = unseen.filter_map(|listed| match &listed.fate {
+            Fate::Unknown(reason) => Some(Problem::new(Class::Leftovers, reason).object(&listed.key).fix(OUT_OF_REACH)),
+            _ => None,
+        });
+        self.out_of_reach.extend(unseen);
 
         let mut waves: BTreeMap<u8, Vec<&Listed>> = BTreeMap::new();
         for listed in listed.iter().filter(|listed| listed.fate != Fate::Gone) {
@@ -179,61 +201,6 @@ impl Removal<'_> {
                 .map_err(|failure| failure.about(&listed.key))?;
         }
         Ok(())
-    }
-
-    /// A volume claim whose data the stored secrets may open. StatefulSets and operators make claims that no inventory
-    /// lists, so if the app may have had any, each one in the namespace counts that is not another app's.
-    async fn claim_in_need(&self, record: &Record) -> Result<Option<String>> {
-        let vault = Vault::read(self.cluster, &self.target.name, &self.target.namespace).await?;
-        if vault.is_ok_and(|vault| !vault.outlives()) {
-            return Ok(None);
-        }
-        let resource = builtin("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true);
-        let claims = self.cluster.list(resource.all_in(record.namespace()), "").await?;
-        let owner = self.target.owner();
-        let found = claims.iter().find(|claim| claim.annotation(keys::OWNER).is_none_or(|other| other == owner));
-        let elsewhere = self
-            .removed
-            .kept
-            .iter()
-            .map(|kept| &kept.key)
-            .find(|key| key.group.is_empty() && key.kind.starts_with("PersistentVolume"));
-        let claim = found
-            .map(|claim| format!("PersistentVolumeClaim {}", claim.text("/metadata/name")))
-            .or(elsewhere.map(Key::to_string));
-        Ok(claim.map(|claim| format!("a reinstall needs its passwords while {claim} remains")))
-    }
-
-    /// Deleting a CRD deletes its resources in every namespace, so nobody else may have any, or list the CRD.
-    async fn other_user_of(&self, crd: &Listed) -> Result<Option<String>> {
-        let live = crd.live.value();
-        let look = async {
-            if let Some(resource) = self.served.preferred(live.text("/spec/group"), live.text("/spec/names/kind")) {
-                let all = resource.all_in("");
-                let found = self.cluster.collect(all, Request::get(all).list_metadata_only()).await?;
-                if found.iter().any(|object| object["metadata"]["deletionTimestamp"].is_null()) {
-                    return Ok(Some("resources of its kind remain".to_owned()));
-                }
-            }
-            let applications = application_resource();
-            for other in self.cluster.list(applications.all_in(""), "").await? {
-                let (name, namespace) = (other.text("/metadata/name"), other.text("/metadata/namespace"));
-                let record = Record::read(self.cluster, name, namespace).await;
-                let lists_it = record.map_or(true, |record| {
-                    record.is_some_and(|record| record.inventory.entries.contains_key(&crd.key))
-                });
-                if lists_it && (name, namespace) != (&self.target.name, &self.target.namespace) {
-                    return Ok(Some(format!("Application {namespace}/{name} shares it")));
-                }
-            }
-            Ok::<_, Failure>(None)
-        };
-        match look.await {
-            Err(failure) if failure.cause() == Cause::Denied => {
-                Ok(Some("this account cannot see whether others use it".to_owned()))
-            }
-            found => Ok(found?),
-        }
     }
 }
 
