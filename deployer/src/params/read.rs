@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use regex::{Captures, Regex};
 use serde::de::IgnoredAny;
@@ -74,28 +73,34 @@ impl Given {
     }
 
     fn read_text(&mut self, file: &str, text: &str) -> Result<(), Problem> {
-        let document = Document::parse(file, &join_surrogates(text)).map_err(as_parameters)?;
+        let text = join_surrogates(text);
+        let document = Document::parse(file, &text).map_err(as_parameters)?;
         let root = document.root();
         root.must_be_map().map_err(|problem| as_parameters(problem).fix("write one `name: value` on each line"))?;
-        self.flatten("", &root, &root.file());
-        Ok(())
+        let lines: Vec<&str> = if text.contains(['!', '&']) { text.lines().collect() } else { Vec::new() };
+        self.flatten("", &root, &lines)
     }
 
     /// The YAML reader limits the depth.
-    fn flatten(&mut self, prefix: &str, map: &Field, file: &Arc<str>) {
+    fn flatten(&mut self, prefix: &str, map: &Field, lines: &[&str]) -> Result<(), Problem> {
         for (key, field) in map.entries() {
             let name = format!("{prefix}{key}");
+            if starts_with_a_sign(&field, lines) {
+                let problem = field.problem("starts with `!` or `&`, which YAML does not read as a part of the value");
+                return Err(as_parameters(problem).fix("put the value in quotes"));
+            }
             let content = match field.text() {
                 Some(text) => Content::Text(text.to_owned()),
                 None if !field.exists() => Content::Null,
                 None if field.entries().is_empty() => Content::Collection,
                 None => {
-                    self.flatten(&format!("{name}."), &field, file);
+                    self.flatten(&format!("{name}."), &field, lines)?;
                     continue;
                 }
             };
-            self.0.insert(name, Entry { content, file: Some(file.clone()), line: Some(field.line()) });
+            self.0.insert(name, Entry { content, file: Some(field.file()), line: Some(field.line()) });
         }
+        Ok(())
     }
 
     fn read_folder(&mut self, dir: &Path) -> Result<(), Problem> {
@@ -136,4 +141,11 @@ fn join_surrogates(text: &str) -> Cow<'_, str> {
         let joined = found.get(1).and_then(|pair| serde_json::from_str(&format!("\"{}\"", pair.as_str())).ok());
         joined.unwrap_or_else(|| found.get_match().as_str().to_owned())
     })
+}
+
+/// Whether a value such as the password `!x7` or `&x7` was read as a tag or as an anchor for nothing.
+fn starts_with_a_sign(field: &Field, lines: &[&str]) -> bool {
+    let line = field.line().checked_sub(1).and_then(|index| lines.get(index));
+    let written = line.and_then(|line| line.split_once(": ")).map_or("", |(_, value)| value.trim_start());
+    (written.starts_with('!') && !written.starts_with("!!")) || (written.starts_with('&') && !field.exists())
 }

@@ -68,6 +68,16 @@ fn no_problem_quotes_a_secret() {
 }
 
 #[test]
+fn a_value_that_yaml_would_swallow_is_refused() {
+    let read = |text: &str| Given::from_config(&BTreeMap::from([("values.yaml".to_owned(), text.to_owned())]));
+    for text in ["key: !canary", "key: &canary", "a:\n  key: !canary x"] {
+        let problems = read(text).err().unwrap().to_string();
+        assert!(problems.contains("in quotes") && !problems.contains("canary"), "{problems}");
+    }
+    assert_eq!(read("a: &b '!x'\nc: !!str 1\nkey: *b").unwrap().text("key"), Some("!x"));
+}
+
+#[test]
 fn later_sources_win() {
     let dir = folder(&[
         ("values.yaml", "a: 1\nb: 1\nc: 1\nd: 1\ne: 1"),

@@ -213,3 +213,97 @@ fn containers_on_the_deployers_image_are_found_in_any_kind() {
     let found: Vec<_> = found.iter().map(|found| (&*found.object, &*found.field, found.command.join(" "))).collect();
     assert_eq!(found, [("CronJob a", "spec.jobTemplate.spec.template.spec.initContainers[0]", "bash -c".to_owned())]);
 }
+
+/// `FUZZ_ROUNDS` makes it run for longer.
+#[test]
+fn no_mangled_template_schema_or_values_file_panics() {
+    let pieces = [
+        "{{",
+        "}}",
+        "{{{",
+        "}}}",
+        "{{#if flag}}",
+        "{{#each Values as |v k|}}",
+        "{{#with Release}}",
+        "{{else}}",
+        "{{^}}",
+        "{{else if text}}",
+        "{{else each [1]}}",
+        "{{/if}}",
+        "{{/each}}",
+        "{{/with}}",
+        "{{~",
+        "~}}",
+        "{{!",
+        "{{{{raw}}}}",
+        "{{{{/raw}}}}",
+        "{{toYaml this}}",
+        "{{name}}",
+        "{{../name}}",
+        "{{@../index}}",
+        "{{this.[0]}}",
+        "{{(not 1)}}",
+        "(",
+        ")",
+        "lookup ",
+        "default ",
+        "len ",
+        "a=",
+        "count",
+        "@root",
+        "../",
+        ".",
+        "#",
+        "/",
+        ">",
+        "*a",
+        "&a ",
+        "\\",
+        "$name",
+        "${count}",
+        "$secret",
+        "$",
+        "kind: List",
+        "kind: A",
+        "items:",
+        "<<: ",
+        "- ",
+        ": ",
+        "\n",
+        "\n  ",
+        "\n---\n",
+        " ",
+        "[",
+        "]",
+        "{",
+        "}",
+        "'",
+        "\"",
+        "|",
+        "!!int ",
+        "1",
+        "-",
+        "é",
+        "\r",
+        "type: int",
+        "default: ",
+        "enum: ",
+        "\\ud83d",
+    ];
+    let rounds = std::env::var("FUZZ_ROUNDS").map_or(400, |rounds| rounds.parse().unwrap());
+    let (schema, mut rendered) = (format!("{SCHEMA_START}{PROPERTIES}"), 0);
+    for seed in 0..rounds {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let text: String = (0..random.usize(1..10)).filter_map(|_| random.choice(pieces)).collect();
+        let at = schema.floor_char_boundary(random.usize(..schema.len()));
+        let tried = std::panic::catch_unwind(|| {
+            drop(crate::package::tests::schema(&[&schema[..at], &text, &schema[at..]].concat()));
+            drop(Given::from_config(&BTreeMap::from([("values.yaml".to_owned(), text.clone())])));
+            let nested = format!("{{{{#if flag}}}}{text}{{{{/if}}}}");
+            let files = [("manifest/a", &text), ("manifest/a.hbs", &text), ("manifest/a.hbs", &nested)];
+            files.iter().filter(|(name, text)| run(&[(name, text)], &[("secret", "x")], false, None).is_ok()).count()
+        });
+        rendered += tried.unwrap_or_else(|_| panic!("{text:?} at {at}"));
+    }
+    assert!(rendered > 0);
+}

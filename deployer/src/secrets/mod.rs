@@ -112,7 +112,9 @@ impl Secrets {
 
 fn insert_decoded(index: &mut Index, value: &str) {
     let decoded = BASE64_STANDARD.decode(value.trim()).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-    [value].into_iter().chain(decoded.as_deref()).for_each(|text| insert(index, text));
+    // Long base64 is found by what it stands for, so a large Secret is not kept twice.
+    let is_implied = decoded.as_ref().is_some_and(|decoded| decoded.trim().len() >= 64);
+    (!is_implied).then_some(value).into_iter().chain(decoded.as_deref()).for_each(|text| insert(index, text));
 }
 
 fn insert(index: &mut Index, value: &str) {

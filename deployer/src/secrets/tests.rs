@@ -30,6 +30,8 @@ fn a_short_value_is_masked_as_a_word_only() {
 #[test]
 fn a_base64_value_hides_what_it_stands_for() {
     assert_eq!(knowing(&["czNjcjN0LXdvcmQ="]).mask("got s3cr3t-word"), "got ***");
+    let long = BASE64_STANDARD.encode("0123456789".repeat(9));
+    assert_eq!(knowing(&[&long]).mask(&format!("got \"{long}\"")), "got \"***\"");
 }
 
 #[test]

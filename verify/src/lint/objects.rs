@@ -79,5 +79,6 @@ fn check_component_kinds(plan: &Plan, target: &Target, report: &mut Report) {
 fn google_checks_removal(key: &Key) -> bool {
     pod_template_pointer(&key.group, &key.kind).is_some()
         || ["Service", "ServiceAccount"].iter().any(|kind| key.is("", kind))
+        || key.is("autoscaling", "HorizontalPodAutoscaler")
         || key.group == super::rights::RBAC
 }
