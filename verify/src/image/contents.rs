@@ -45,20 +45,21 @@ fn folders(app: &Path) -> Result<Vec<PathBuf>, Problem> {
     Ok([app.to_owned()].into_iter().chain(test_overlay(app)?).collect())
 }
 
-/// The folders and chart archives in `folder` that hold templates.
+/// The folders and chart archives in `folder` that [`Package::open`] reads.
 fn template_parts(folder: &Path, is_overlay: bool) -> Result<Vec<String>, Problem> {
-    let is_chart = |path: &Path| ["Chart.yaml", "templates", "values.yaml"].iter().any(|name| path.join(name).exists());
+    let has = |part: &str, names: &[&str]| names.iter().any(|name| folder.join(part).join(name).exists());
+    let is_chart = |part: &str| has(part, &["Chart.yaml", "templates", "values.yaml"]);
     let mut parts = Vec::new();
-    for name in names(folder)? {
-        let path = folder.join(&name);
-        if name == "chart" && !is_chart(&path) {
-            let is_archive = |name: &str| name.ends_with(".tgz") || name.ends_with(".tar.gz");
-            let charts = names(&path)?.into_iter().filter(|name| is_archive(name) || is_chart(&path.join(name)));
-            parts.extend(charts.map(|name| format!("chart/{name}")));
-        } else if name == "chart" || name == "manifest" || (is_overlay && is_chart(&path)) {
-            parts.push(name);
-        }
+    if folder.join("chart").is_dir() && !has("chart", &["Chart.yaml", "templates"]) {
+        parts.extend(names(&folder.join("chart"))?.iter().map(|name| format!("chart/{name}")));
+        parts.retain(|part| part.ends_with(".tgz") || part.ends_with(".tar.gz") || is_chart(part));
     }
+    let has_charts = !parts.is_empty();
+    parts.extend(names(folder)?.into_iter().filter(|name| match name.as_str() {
+        "manifest" => true,
+        "chart" => !has_charts && is_chart(name),
+        _ => is_overlay && is_chart(name),
+    }));
     Ok(parts)
 }
 
