@@ -7,6 +7,7 @@ mod support;
 
 mod compat;
 mod install;
+mod job;
 mod lint;
 mod rights;
 mod sandbox;

@@ -14,8 +14,13 @@
 mod api;
 mod app;
 mod cluster;
+mod http;
 pub mod node;
+pub mod objects;
+mod proxy;
 mod run;
+mod site;
+mod webhook;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -23,7 +28,11 @@ use std::time::{Duration, Instant};
 pub use api::Api;
 pub use app::App;
 pub use cluster::{Account, Cluster, VERSIONS, application_path};
+pub use http::Request;
+pub use proxy::{Fault, Proxy};
 pub use run::{Run, command, deployer};
+pub use site::{OBJECTS, Running, Site, rule};
+pub use webhook::Webhook;
 
 /// The top of the repository, which is also the sample app.
 pub fn root() -> &'static Path {

@@ -3,6 +3,8 @@
 pub mod patch;
 pub mod replicas;
 pub mod takeover;
+#[cfg(test)]
+mod tests;
 
 use serde_json::Value;
 

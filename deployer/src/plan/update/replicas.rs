@@ -50,7 +50,9 @@ pub fn omit_if_held(wanted: &mut Value, live: &Value) {
 
 /// Whether we have sent a count that no scaler has taken over. Leaving it out would then reset it to 1.
 fn is_ours_to_lose(live: &Value) -> bool {
-    let applied = |entry: &Value| entry.text("/manager").starts_with(MANAGER_PREFIX) && has_count(entry);
+    let applied = |entry: &Value| {
+        entry.text("/manager").starts_with(MANAGER_PREFIX) && entry["operation"] == "Apply" && has_count(entry)
+    };
     let recorded = live.annotation(keys::FIELDS).is_some_and(|fields| fields.contains("\"replicas\""));
     recorded
         || live.annotation(keys::LAST_APPLIED).is_some()

@@ -1,14 +1,18 @@
 //! What a refused dry run means for the install: a fault to explain, or only that it came too early.
 
+use base64::Engine;
+use base64::alphabet::STANDARD;
+use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use serde_json::Value;
 
 use super::Verdict;
+use super::rights::RBAC;
 use crate::cluster::{Cause, Failure, Place, Request};
 use crate::compat;
 use crate::object::{Fields, Key, pod_template_pointer};
 use crate::plan::hooks::When;
 use crate::plan::{Object, Stage, update, wire};
-use crate::problem::{Problems, Result};
+use crate::problem::{Class, Problem, Problems, Result};
 use crate::rollout::{Action, Rollout};
 
 /// The fields of a pod's spec that admission looks up, with the group and kind that each names.
@@ -35,7 +39,10 @@ impl Rollout<'_> {
                 problems.extend(self.check_stand_in(object).await);
                 problems.extend(self.check_escalation(object).await);
             }
-            Cause::MissingDependency if self.has_its_references(object) => {
+            cause
+                if (cause == Cause::MissingDependency || lacks_its_role(object, failure))
+                    && self.has_its_references(object) =>
+            {
                 problems.extend(self.check_stand_in(object).await);
                 problems.extend(self.check_escalation(object).await);
             }
@@ -79,6 +86,13 @@ impl Rollout<'_> {
         let unreadable = matches!(failure.cause(), Cause::UnknownField | Cause::NotAppliable)
             || matches!(failure, Failure::Refused(status) if status.code == 400 && failure.cause() == Cause::Invalid);
         let mut known = Problems::default();
+        if lacks_its_role(object, failure) {
+            let problem = Problem::new(Class::Manifest, "names a role that does not exist").field("roleRef");
+            known.push(problem.fix("Add the role to the app, or correct the name."));
+        }
+        if matches!(failure.cause(), Cause::Invalid | Cause::NotAppliable) {
+            known.extend(not_base64(object));
+        }
         if unreadable {
             let body = wire::prepare(object, None, self.target);
             known.extend(
@@ -128,7 +142,7 @@ impl Rollout<'_> {
     fn has_its_references(&self, object: &Object) -> bool {
         let body = object.body.value();
         if let Some(role) = body.get("roleRef") {
-            return self.will_exist(object, "rbac.authorization.k8s.io", role.text("/kind"), role.text("/name"));
+            return self.will_exist(object, RBAC, role.text("/kind"), role.text("/name"));
         }
         let named = POD_REFERENCES
             .iter()
@@ -164,4 +178,27 @@ impl Rollout<'_> {
         // Only the digest shows a rule that the new CRD drops.
         self.cluster.get(crd.place()).await.ok().flatten().is_some_and(|live| !self.is_current(crd, &live))
     }
+}
+
+/// Server-side apply reports a binding's missing role as if the binding itself were not found.
+fn lacks_its_role(object: &Object, failure: &Failure) -> bool {
+    failure.cause() == Cause::NotFound && object.key.group == RBAC && object.key.kind.ends_with("Binding")
+}
+
+/// The server says at which byte base64 goes wrong, but not in which field.
+fn not_base64(object: &Object) -> Vec<Problem> {
+    const AS_GO_READS_IT: GeneralPurpose = GeneralPurpose::new(&STANDARD, PAD.with_decode_allow_trailing_bits(true));
+    let (map, plain) = match (&*object.key.group, &*object.key.kind) {
+        ("", "Secret") => ("data", "stringData"),
+        ("", "ConfigMap") => ("binaryData", "data"),
+        _ => return Vec::new(),
+    };
+    let body = object.body.value();
+    let texts = body[map].as_object().into_iter().flatten().filter_map(|(key, value)| Some((key, value.as_str()?)));
+    let problems =
+        texts.filter(|(_, text)| AS_GO_READS_IT.decode(text.replace(['\r', '\n'], "")).is_err()).map(|(key, _)| {
+            let problem = Problem::new(Class::Manifest, "is not base64").field(format!("{map}.{key}"));
+            problem.fix(format!("Encode the value, or move it to `{plain}`."))
+        });
+    problems.collect()
 }

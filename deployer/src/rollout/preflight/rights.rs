@@ -15,7 +15,7 @@ use crate::problem::{Class, Problem, Problems};
 use crate::rights::{self, Access, Rule};
 use crate::rollout::{Action, Rollout};
 
-const RBAC: &str = "rbac.authorization.k8s.io";
+pub(super) const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// What a rule to paste grants, so that upgrades, waiting and pruning work too.
 const ALL_VERBS: [&str; 7] = ["get", "list", "watch", "create", "update", "patch", "delete"];

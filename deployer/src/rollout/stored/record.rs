@@ -37,11 +37,8 @@ impl Record {
         loop {
             let application = cluster.get(application_resource().at(namespace, name)).await;
             let Some(application) = application.map_err(|failure| failure.about(&object))? else { return Ok(None) };
-            let Some(annotation) = application.annotation(keys::INVENTORY) else {
-                let revision = u64::from(was_installed(&application));
-                return Ok(Some(Self { application, inventory: Inventory { revision, ..Inventory::default() } }));
-            };
-            match Self::load(cluster, annotation, namespace).await? {
+            let annotation = application.annotation(keys::INVENTORY).unwrap_or_default();
+            match Self::inventory_of(cluster, &application).await? {
                 Some(inventory) => return Ok(Some(Self { application, inventory })),
                 // Another run may have replaced the parts since we read their names.
                 None if unreadable.as_deref() != Some(annotation) => unreadable = Some(annotation.to_owned()),
@@ -62,7 +59,12 @@ impl Record {
         Self::read(cluster, name, namespace).await?.ok_or_else(|| absent().fix(fix).into())
     }
 
-    async fn load(cluster: &Cluster, annotation: &str, namespace: &str) -> Result<Option<Inventory>> {
+    /// The inventory of an Application that is at hand. `None` means that it cannot be read.
+    pub async fn inventory_of(cluster: &Cluster, application: &Value) -> Result<Option<Inventory>> {
+        let Some(annotation) = application.annotation(keys::INVENTORY) else {
+            return Ok(Some(Inventory { revision: was_installed(application).into(), ..Inventory::default() }));
+        };
+        let namespace = application.text("/metadata/namespace");
         let mut packed = Vec::new();
         match annotation.splitn(3, ':').collect::<Vec<_>>().as_slice() {
             ["1", "inline", text] => packed = BASE64_STANDARD.decode(text).unwrap_or_default(),

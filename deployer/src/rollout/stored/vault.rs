@@ -36,7 +36,10 @@ impl Vault {
             live => live.map_err(|failure| failure.about(&key))?,
         };
         let values: BTreeMap<String, String> = live.as_ref().map(content_of).transpose()?.unwrap_or_default();
-        values.values().for_each(|value| cluster.events().secrets().add(value));
+        for value in values.values() {
+            let certificate: Value = serde_json::from_str(value).unwrap_or_default();
+            [value, certificate.text("/private_key")].iter().for_each(|secret| cluster.events().secrets().add(secret));
+        }
         Ok(Ok(Self { key, values, live }))
     }
 

@@ -5,6 +5,7 @@ use crate::cluster::{Cause, Failure, Request, builtin};
 use crate::object::{Fields, Key};
 use crate::plan::{application_resource, keys};
 use crate::problem::Result;
+use crate::rollout::for_all;
 use crate::rollout::removal::Listed;
 use crate::rollout::stored::record::Record;
 use crate::rollout::stored::vault::Vault;
@@ -44,18 +45,19 @@ impl Removal<'_> {
                     return Ok(Some("resources of its kind remain".to_owned()));
                 }
             }
-            let applications = application_resource();
-            for other in self.cluster.list(applications.all_in(""), "").await? {
-                let (name, namespace) = (other.text("/metadata/name"), other.text("/metadata/namespace"));
-                let record = Record::read(self.cluster, name, namespace).await;
-                let lists_it = record.map_or(true, |record| {
-                    record.is_some_and(|record| record.inventory.entries.contains_key(&crd.key))
-                });
-                if lists_it && (name, namespace) != (&self.target.name, &self.target.namespace) {
-                    return Ok(Some(format!("Application {namespace}/{name} shares it")));
+            let mut others = self.cluster.list(application_resource().all_in(""), "").await?;
+            others.retain(|other| other["metadata"]["uid"].as_str() != self.target.application_uid.as_deref());
+            let reasons = for_all(&others, async |other| {
+                let application =
+                    format!("Application {}/{}", other.text("/metadata/namespace"), other.text("/metadata/name"));
+                match Record::inventory_of(self.cluster, other).await {
+                    Ok(Some(inventory)) => {
+                        inventory.entries.contains_key(&crd.key).then(|| format!("{application} shares it"))
+                    }
+                    _ => Some(format!("{application} may share it: its inventory cannot be read")),
                 }
-            }
-            Ok::<_, Failure>(None)
+            });
+            Ok::<_, Failure>(reasons.await.into_iter().flatten().next())
         };
         match look.await {
             Err(failure) if failure.cause() == Cause::Denied => {
