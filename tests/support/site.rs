@@ -156,7 +156,11 @@ impl<'a> Site<'a> {
 
     /// The names in a collection, less what Kubernetes puts in each namespace.
     pub fn names(&self, plural: &str) -> Vec<String> {
-        self.cluster.names(&self.path(plural)).into_iter().filter(|name| name != "kube-root-ca.crt").collect()
+        self.cluster
+            .names(&self.path(plural))
+            .into_iter()
+            .filter(|name| name != "kube-root-ca.crt" && !name.starts_with("default-token-"))
+            .collect()
     }
 
     /// The resource version of each object in these collections.

@@ -1,15 +1,20 @@
 //! What the server is and serves, in as few requests as it allows.
 
+use std::sync::LazyLock;
+
 use futures::future::join_all;
 use serde::Deserialize;
 
-use super::{Cause, Cluster, Failure, Reply, Request};
-use crate::compat::{Resource, Served};
+use super::{Backoff, Cause, Cluster, Failure, Reply, Request};
+use crate::compat::{KubeVersion, Resource, Served};
 use crate::object::{Fields, split_api_version};
 
 /// Aggregated discovery is `v2` from 1.30 and `v2beta1` from 1.27. An older server sends the plain list of groups.
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
     application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
+
+/// Enough to see past a passing 503, within a few hundredths of a second.
+const EXTENSION_TRIES: usize = 4;
 
 /// `/api` or `/apis`, in either form.
 #[derive(Default, Deserialize)]
@@ -92,11 +97,7 @@ impl Cluster {
     pub async fn resources_of(&self, api_version: &str) -> Result<Vec<Resource>, Failure> {
         let (group, version) = split_api_version(api_version);
         let request = Request::path(format!("/{}/{api_version}", if group.is_empty() { "api" } else { "apis" }));
-        // An extension server that is down answers 503 for good, and must not hold up an app that does not need it.
-        let reply = match self.send(&request.clone().once()).await {
-            Err(Failure::Refused(status)) if status.code != 503 => self.send(&request).await,
-            reply => reply,
-        };
+        let reply = if is_always_up(group) { self.send(&request).await } else { self.ask_extension(&request).await };
         let list = match reply.as_ref().map(Reply::value) {
             Err(failure) if failure.cause() == Cause::NotFound => return Ok(Vec::new()),
             list => list.map_err(Failure::clone)??,
@@ -112,6 +113,19 @@ impl Cluster {
         Ok(resources.collect())
     }
 
+    /// An extension server that is down answers 503 for good, and must not hold up an app that does not need it.
+    async fn ask_extension(&self, request: &Request) -> Result<Reply, Failure> {
+        let (mut backoff, mut tries) = (Backoff::default(), 0);
+        loop {
+            tries += 1;
+            match self.send(&request.clone().once()).await {
+                Err(Failure::Refused(status)) if status.code != 503 => return self.send(request).await,
+                Err(Failure::Refused(_)) if tries < EXTENSION_TRIES => tokio::time::sleep(backoff.next()).await,
+                reply => return reply,
+            }
+        }
+    }
+
     /// Asks again for the API versions that did not answer, in case it was a passing fault. Says if any now does.
     pub async fn rediscover(&self, served: &mut Served) -> bool {
         let missing: Vec<String> = served.unavailable.keys().cloned().collect();
@@ -124,6 +138,13 @@ impl Cluster {
         }
         served.unavailable.len() < missing.len()
     }
+}
+
+/// Whether the API server itself serves the group. To take a passing fault for its absence would change what the
+/// templates render and what they are converted to.
+fn is_always_up(group: &str) -> bool {
+    static BUILT_IN: LazyLock<Served> = LazyLock::new(|| Served::offline(KubeVersion::newest_tested()));
+    !group.contains('.') || group == "app.k8s.io" || BUILT_IN.resources.iter().any(|resource| resource.group == group)
 }
 
 fn add(served: &mut Served, group: &str, version: Version) {

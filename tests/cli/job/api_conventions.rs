@@ -86,6 +86,17 @@ fn a_request_is_not_repeated_before_retry_after_has_passed() {
 }
 
 #[test]
+fn a_passing_fault_in_discovery_is_not_taken_for_a_missing_api() {
+    let site = Site::on(Cluster::shared("1.21"));
+    let refusals = AtomicUsize::new(0);
+    let proxy = Proxy::new(site.cluster, move |request| {
+        let needed = ["/apis/app.k8s.io/v1beta1", "/api/v1"].contains(&request.path.as_str());
+        if needed && refusals.fetch_add(1, SeqCst) < 12 { Fault::Refuse(503, None) } else { Fault::None }
+    });
+    proxy.deployer(&["deploy", site.app(&config_map("settings")).arg()]).succeeds();
+}
+
+#[test]
 fn the_longest_names_work_in_all_that_is_named_after_them() {
     let cluster = Cluster::newest();
     let namespace = unique(&"n".repeat(54));

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::JSON;
 use crate::support::objects::{claim, cluster_role, config_map, crd, deployment, hook, job, limit, passwords};
-use crate::support::{App, Fault, Proxy, Request, Running, Site};
+use crate::support::{App, Cluster, Fault, Proxy, Request, Running, Site};
 
 const PLURALS: [&str; 6] = ["configmaps", "secrets", "deployments", "jobs", "persistentvolumeclaims", "limits"];
 const FOREIGN: [&str; 3] = ["configmaps/demo-by-hand", "configmaps/demo-2-settings", "applications/demo-2"];
@@ -56,9 +56,14 @@ fn end_jobs(site: &Site, request: &Request) {
     }
 }
 
-/// One run behind a hostile proxy. With `kill`, it is killed at a random request if it gets that far.
-fn hindered_run(site: &Site<'static>, app: &App, random: &mut fastrand::Rng, kill: bool, tally: &Arc<Mutex<Tally>>) {
-    let fatal = if kill { random.usize(1..60) } else { 0 };
+/// One run behind a hostile proxy. It is killed at the `fatal` request, if it gets that far.
+fn hindered_run(
+    site: &Site<'static>,
+    app: &App,
+    random: &mut fastrand::Rng,
+    fatal: Option<usize>,
+    tally: &Arc<Mutex<Tally>>,
+) {
     let state = Mutex::new((random.fork(), 0));
     let (killer, kills) = mpsc::channel();
     let (here, counts) = (site.clone(), tally.clone());
@@ -69,7 +74,7 @@ fn hindered_run(site: &Site<'static>, app: &App, random: &mut fastrand::Rng, kil
         end_jobs(&here, request);
         let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
         tally.passwords.extend(body["data"]["database"].as_str().filter(|_| request.writes()).map(str::to_owned));
-        if *count == fatal {
+        if Some(*count) == fatal {
             tally.kills += 1;
             let killer = killer.clone();
             let kill = move || {
@@ -134,8 +139,8 @@ fn outcome(site: &Site) -> BTreeMap<String, String> {
 }
 
 /// Installs, upgrades and uninstalls beside foreign objects, and gives the outcome of each release.
-fn life(mut deploy: impl FnMut(&Site<'static>, &App)) -> [BTreeMap<String, String>; 2] {
-    let site = Site::new();
+fn life(cluster: &'static Cluster, mut deploy: impl FnMut(&Site<'static>, &App)) -> [BTreeMap<String, String>; 2] {
+    let site = Site::on(cluster);
     let neighbour = site.beside("demo-2");
     neighbour.deploy_as_admin(&neighbour.app(&config_map("$name-settings")), &[]).succeeds();
     site.create(
@@ -153,25 +158,43 @@ fn life(mut deploy: impl FnMut(&Site<'static>, &App)) -> [BTreeMap<String, Strin
     outcomes
 }
 
+fn number(variable: &str, default: u64) -> u64 {
+    std::env::var(variable).map_or(default, |text| text.parse().unwrap())
+}
+
 #[test]
 fn hindered_and_killed_runs_converge() {
-    let number = |name, default| std::env::var(name).map_or(default, |text| text.parse::<u64>().unwrap());
+    converge(Cluster::newest(), number("CHAOS_RUNS", 12));
+}
+
+/// It has a request for each API group, any of which can fail.
+#[test]
+fn they_converge_on_a_server_without_aggregated_discovery() {
+    converge(Cluster::shared("1.21"), number("CHAOS_RUNS", 12).div_ceil(4));
+}
+
+#[allow(clippy::print_stdout, reason = "the counts show how much a seed was hindered")]
+fn converge(cluster: &'static Cluster, runs: u64) {
     let first = number("CHAOS_FIRST_SEED", 0);
-    let seeds = Mutex::new(first..first + number("CHAOS_RUNS", 12));
-    let clean = life(|site, app| {
+    let seeds = Mutex::new(first..first + runs);
+    let mut length = usize::MAX;
+    let clean = life(cluster, |site, app| {
         let here = site.clone();
         let proxy = Proxy::new(site.cluster, move |request| {
             end_jobs(&here, request);
             Fault::None
         });
         proxy.deployer(&["deploy", app.arg(), "--prune"]).succeeds();
+        length = length.min(proxy.requests().len());
     });
     let work = || {
         while let Some(seed) = { seeds.lock().unwrap().next() } {
             let (mut random, tally) = (fastrand::Rng::with_seed(seed), Arc::new(Mutex::new(Tally::default())));
-            let outcomes = life(|site, app| {
-                (0..=KILLS_PER_RELEASE)
-                    .for_each(|run| hindered_run(site, app, &mut random, run < KILLS_PER_RELEASE, &tally));
+            let outcomes = life(cluster, |site, app| {
+                for run in 0..=KILLS_PER_RELEASE {
+                    let fatal = (run < KILLS_PER_RELEASE).then(|| random.usize(1..=length));
+                    hindered_run(site, app, &mut random, fatal, &tally);
+                }
             });
             let tally = tally.lock().unwrap();
             println!("seed {seed}: {} faults, {} kills", tally.faults, tally.kills);

@@ -42,9 +42,9 @@ fn diff_shows_what_would_change_and_writes_nothing() {
 #[test]
 fn diff_needs_no_application_and_hides_old_and_new_secrets() {
     let site = Site::new();
-    let objects = passwords() + &deployment("", ", args: [--user, root, --password, $adminPassword]");
-    let app = site.app_with_secrets(&objects);
+    let app = site.app_with_secrets(&passwords());
     site.cluster.deployer(&["diff", app.arg(), "--set", "name=absent"]).exits(1).says("+  admin: '***'");
+    let app = site.app_with_secrets(&deployment("", ", args: [--user, root, --password, $adminPassword]"));
     site.deploy(&app, &[]).succeeds();
     let moved = app.replace(OBJECTS, "--user, root, ", "");
     let run = site.cluster.deployer(&["diff", moved.arg(), "--set", "adminPassword=canary-the-second"]).exits(1);

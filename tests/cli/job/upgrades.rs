@@ -162,3 +162,15 @@ fn a_crd_is_upgraded_together_with_a_resource_that_needs_the_change() {
         }
     }
 }
+
+#[test]
+fn a_crd_with_a_huge_schema_installs_and_changes_without_server_side_apply() {
+    let site = Site::on(Cluster::shared("1.15"));
+    let path = format!("/apis/apiextensions.k8s.io/v1beta1/customresourcedefinitions/limits.{}", site.group());
+    for count in [3000, 2999] {
+        let properties = Vec::from_iter((0..count).map(|number| format!("p{number:0>99}: {{type: string}}")));
+        site.deploy_as_admin(&site.app(&crd(&properties.join(", "))), &[]).succeeds();
+        let schema = site.cluster.get(&path)["spec"]["validation"]["openAPIV3Schema"].take();
+        assert_eq!(schema["properties"]["spec"]["properties"].as_object().unwrap().len(), count);
+    }
+}

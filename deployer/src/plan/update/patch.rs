@@ -9,6 +9,10 @@ use super::within;
 use crate::object::{Body, Fields};
 use crate::plan::{keys, wire};
 
+/// A `v1beta1` CRD's schema can have more field names than an annotation holds. Nobody else adds to it, so the record
+/// leaves them out, and all that the live schema has counts as ours.
+const OLD_CRD_SCHEMA: [&str; 3] = ["spec", "validation", "openAPIV3Schema"];
+
 /// Whether an earlier run took this path. The object then stays on it, since only this record knows its fields.
 pub fn is_used_by(live: &Value) -> bool {
     live.annotation(keys::FIELDS).is_some()
@@ -16,8 +20,11 @@ pub fn is_used_by(live: &Value) -> bool {
 
 /// `wanted` with the record of its fields.
 pub fn recorded(wanted: &Value) -> Value {
-    let mut body = wanted.clone();
-    body.set(&["metadata", "annotations", keys::FIELDS], shape(wanted).to_string());
+    let (mut body, mut fields) = (wanted.clone(), shape(wanted));
+    if fields.remove(&OLD_CRD_SCHEMA).is_some() {
+        fields.set(&OLD_CRD_SCHEMA, 0);
+    }
+    body.set(&["metadata", "annotations", keys::FIELDS], fields.to_string());
     body
 }
 
@@ -27,6 +34,9 @@ pub fn between(live: &Value, wanted: &Value, manager: &str) -> Value {
     keep_node_ports(&mut wanted, live);
     keep_foreign_owners(&mut wanted, live);
     let mut last = last_sent(live, manager);
+    if last.remove(&OLD_CRD_SCHEMA).is_some() {
+        last.set(&OLD_CRD_SCHEMA, shape(OLD_CRD_SCHEMA.iter().fold(live, |value, key| &value[key])));
+    }
     if let Some(strategy) = super::abandoned_rolling_update(&wanted, live) {
         last.set(&["spec", strategy, "rollingUpdate"], 0);
     }

@@ -1,73 +1,14 @@
-//! What a deploy would change, from the server's dry run, with no secret in it.
+//! Two states of an object as a unified diff that shows no secret, neither the new one nor the one before.
 
-use serde::Serialize;
+use std::collections::HashSet;
+
 use serde_json::Value;
 
-use super::app::App;
-use super::gather::Gathered;
-use super::report::Journal;
-use super::stored::record::Record;
-use super::{Action, Options, Rollout, Stale};
-use crate::cluster::Cluster;
 use crate::object::{Fields, Key};
 use crate::plan::keys;
-use crate::problem::Result;
 use crate::secrets::Secrets;
 
-/// The differences between the cluster and an app.
-#[derive(Serialize)]
-pub struct Diff {
-    /// The objects that would change. Hooks that run each time are not among them.
-    pub changes: Vec<Change>,
-    /// What an earlier run installed and the app no longer has.
-    pub stale: Vec<Stale>,
-}
-
-/// One object that would change.
-#[derive(Serialize)]
-pub struct Change {
-    /// The object.
-    #[serde(flatten)]
-    pub key: Key,
-    /// What would be done.
-    pub action: Action,
-    /// A unified diff of its YAML.
-    pub diff: String,
-}
-
-/// Compares an app with the cluster. It writes nothing, and the app need not be installed.
-pub async fn diff(cluster: &Cluster, app: App) -> Result<Diff> {
-    let (journal, options) = (Journal::new(cluster.events()), Options { dry_run: true, ..Options::default() });
-    journal.report().dry_run = true;
-    let mut gathered = Gathered::new(cluster, || Ok(app), &journal).await?;
-    let planned = gathered.plan(cluster, &options).await?;
-    let record = gathered
-        .state
-        .record
-        .take()
-        .unwrap_or_else(|| Record { application: Value::Null, inventory: Default::default() });
-    let rollout = Rollout {
-        previews: true,
-        ..Rollout::new(cluster, &options, (&planned.target, &gathered.served, &planned.plan), &journal)
-    };
-
-    let mut problems = planned.plan.problems.clone();
-    let (verdicts, stale) =
-        futures::join!(rollout.preflight(&record, None, &mut problems), rollout.find_stale(&record));
-    let stale = problems.keep(stale).unwrap_or_default();
-    problems.or(()).map_err(|problems| rollout.with_missing_rights(problems))?;
-
-    let secrets = cluster.events().secrets();
-    let lasting = verdicts.into_iter().filter(|(object, _)| object.hook().is_none());
-    let changes = lasting.filter_map(|(object, verdict)| {
-        let (before, after) = *verdict.preview?;
-        let diff = unified(&object.key, before, after, secrets);
-        (!diff.is_empty()).then(|| Change { key: object.key.clone(), action: verdict.action, diff })
-    });
-    Ok(Diff { changes: changes.collect(), stale: stale.iter().filter_map(|listed| listed.as_stale(false)).collect() })
-}
-
-fn unified(key: &Key, mut before: Value, mut after: Value, secrets: &Secrets) -> String {
+pub(super) fn unified(key: &Key, mut before: Value, mut after: Value, secrets: &Secrets) -> String {
     for object in [&mut before, &mut after] {
         tidy(object, key);
     }
@@ -111,6 +52,9 @@ fn hide(before: &mut Value, after: &mut Value, is_secret: &impl Fn(&str) -> bool
                 hide(value, after.get_mut(key).unwrap_or(&mut Value::Null), is_secret);
             }
         }
+        (Value::Array(before), Value::Array(after)) if before.iter().chain(&*after).all(Value::is_string) => {
+            hide_words(before, after, is_secret);
+        }
         (Value::Array(before), Value::Array(after)) => {
             // Named entries, such as a container's variables, keep their meaning when they move.
             let mut unpaired: Vec<Option<&mut Value>> = after.iter_mut().map(Some).collect();
@@ -136,6 +80,25 @@ fn hide(before: &mut Value, after: &mut Value, is_secret: &impl Fn(&str) -> bool
                     Value::String(text) if is_secret(text) => "***".clone_into(text),
                     _ => {}
                 }
+            }
+        }
+    }
+}
+
+/// Arguments have no names and shift, so beside a new secret each one that went away may be the earlier secret.
+fn hide_words(before: &mut [Value], after: &mut [Value], is_secret: &impl Fn(&str) -> bool) {
+    let words = |list: &[Value]| list.iter().filter_map(Value::as_str).map(str::to_owned).collect::<HashSet<_>>();
+    let (old, new) = (words(before), words(after));
+    let has_new_secret = new.difference(&old).any(|word| is_secret(word));
+    for (list, other, mask, suspect) in
+        [(before, new, "*** (before)", has_new_secret), (after, old, "*** (after)", false)]
+    {
+        for value in list {
+            let word = value.as_str().unwrap_or_default();
+            match other.contains(word) {
+                true if is_secret(word) => *value = "***".into(),
+                false if suspect || is_secret(word) => *value = mask.into(),
+                _ => {}
             }
         }
     }
