@@ -5,9 +5,15 @@
 
 mod chart;
 mod error;
+mod failure;
 pub mod files;
+mod formats;
+mod functions;
 mod go;
+mod limits;
 mod render;
+mod template;
+mod value;
 mod values;
 pub mod version;
 pub mod yaml;
@@ -15,5 +21,6 @@ pub mod yaml;
 pub use chart::{Chart, Dependency, Import, Maintainer, Metadata};
 pub use error::{Error, Frame, TemplateError, Violation, YamlError};
 pub use files::Files;
+pub use functions::function_names;
 pub use render::{Capabilities, Document, KubeVersion, Lookup, Options, Output, Release, Rendered};
 pub use values::{SetError, Values};

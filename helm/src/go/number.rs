@@ -79,3 +79,70 @@ pub(crate) fn pad_exponent(scientific: &str) -> String {
     let mantissa = scientific.split('e').next().unwrap_or_default();
     format!("{mantissa}e{:+03}", exponent_of(scientific))
 }
+
+/// A finite number without a sign, under one of `fmt`'s lower-case verbs. `keep_zeros` is the `#` flag.
+pub(crate) fn format_float(value: f64, verb: char, precision: Option<usize>, keep_zeros: bool) -> String {
+    // Past this a float has only zeros, and Rust's formatter has a limit of its own.
+    let precision = precision.map(|count| count.min(2000));
+    let text = match (verb, precision) {
+        ('e', _) => pad_exponent(&format!("{value:.*e}", precision.unwrap_or(6))),
+        ('f', _) => format!("{value:.*}", precision.unwrap_or(6)),
+        ('b' | 'x', _) => return format_binary(value, verb, precision),
+        (_, None) => shortest(value),
+        (_, Some(count)) => {
+            let scientific = format!("{value:.*e}", count.max(1) - 1);
+            let rounded = scientific.parse().unwrap_or(value);
+            let exponent = exponent_of(&scientific);
+            let text = match (-4..count.max(1) as i32).contains(&exponent) {
+                true => format!("{:.*}", (count.max(1) as i32 - 1 - exponent).unsigned_abs() as usize, rounded),
+                false => pad_exponent(&scientific),
+            };
+            let (mantissa, tail) = text.split_at(text.find('e').unwrap_or(text.len()));
+            let trimmed = if mantissa.contains('.') { mantissa.trim_end_matches('0') } else { mantissa };
+            [trimmed.trim_end_matches('.'), tail].concat()
+        }
+    };
+    if !keep_zeros {
+        return text;
+    }
+    let (mantissa, tail) = text.split_at(text.find('e').unwrap_or(text.len()));
+    let significant = mantissa.trim_start_matches(['0', '.']).bytes().filter(u8::is_ascii_digit).count().max(1);
+    let missing = if verb == 'g' { precision.unwrap_or(6).saturating_sub(significant) } else { 0 };
+    [mantissa, if mantissa.contains('.') { "" } else { "." }, &"0".repeat(missing), tail].concat()
+}
+
+/// `%b` and `%x`, which show the bits of a float.
+fn format_binary(value: f64, verb: char, precision: Option<usize>) -> String {
+    const FRACTION_BITS: u32 = 52;
+    let biased = (value.to_bits() >> FRACTION_BITS) as i32;
+    let mut mantissa = value.to_bits() & ((1 << FRACTION_BITS) - 1) | u64::from(biased > 0) << FRACTION_BITS;
+    let mut exponent = if value == 0.0 && verb == 'x' { 0 } else { biased.max(1) - 1023 };
+    if verb == 'b' {
+        return format!("{mantissa}p{:+}", exponent - FRACTION_BITS as i32);
+    }
+    if let Some(count @ ..13) = precision {
+        let unit = 1u64 << (FRACTION_BITS as usize - 4 * count);
+        mantissa = (mantissa + unit / 2 - u64::from(mantissa & unit == 0)) & !(unit - 1);
+        if mantissa >> FRACTION_BITS > 1 {
+            (mantissa, exponent) = (mantissa / 2, exponent + 1);
+        }
+    }
+    let fraction = format!("{:013x}", mantissa & ((1 << FRACTION_BITS) - 1));
+    let fraction = format!("{:0<1$}", fraction.trim_end_matches('0'), precision.unwrap_or(0));
+    let dot = if fraction.is_empty() { "" } else { "." };
+    format!("0x{}{dot}{fraction}p{exponent:+03}", mantissa >> FRACTION_BITS)
+}
+
+/// A float as Go's JSON encoder writes it.
+pub(crate) fn format_json(value: f64) -> String {
+    match value.abs() {
+        0.0 | 1e-6..1e21 => value.to_string(),
+        ..1.0 => format!("{value:e}"),
+        _ => pad_exponent(&format!("{value:e}")),
+    }
+}
+
+/// Go's conversion on x86-64, where all that does not fit becomes the lowest integer.
+pub(crate) fn truncate(value: f64) -> i64 {
+    if value.abs() < i64::MAX as f64 { value as i64 } else { i64::MIN }
+}

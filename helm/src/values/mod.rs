@@ -42,7 +42,7 @@ impl From<Value> for Values {
     }
 }
 
-fn make_floats(value: &mut Value) {
+pub(crate) fn make_floats(value: &mut Value) {
     match value {
         Value::Number(number) => *value = number.as_f64().into(),
         Value::Array(items) => items.iter_mut().for_each(make_floats),

@@ -21,9 +21,17 @@ pub(crate) enum Tree<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Layout {
     /// The column past which a long string continues on the next line.
-    pub fold_at: Option<usize>,
+    fold_at: Option<usize>,
     /// Whether a list is indented under its key.
-    pub indent_lists: bool,
+    indent_lists: bool,
+    /// Whether a block scalar may hold a tab.
+    tabs_in_blocks: bool,
+}
+
+impl Layout {
+    pub const GO_V2: Self = Self { fold_at: Some(80), indent_lists: false, tabs_in_blocks: false };
+    pub const GO_V3: Self = Self { fold_at: None, indent_lists: true, tabs_in_blocks: true };
+    pub const UNFOLDED: Self = Self { fold_at: None, ..Self::GO_V2 };
 }
 
 const INDENT: usize = 2;
@@ -105,7 +113,7 @@ impl Emitter {
 
     /// `wrap` is `None` for a key, which stays on one line.
     fn text(&mut self, text: &str, quote: bool, wrap: Option<usize>) {
-        match style(text, quote) {
+        match style(text, quote, self.layout.tabs_in_blocks) {
             Style::Plain if self.layout.fold_at.is_none() || !text.contains(' ') => self.push(text),
             Style::Plain => self.folded(text, wrap),
             Style::Single => {
@@ -210,11 +218,12 @@ impl Emitter {
 }
 
 /// The plainest style that can hold `text`.
-fn style(text: &str, quote: bool) -> Style {
+fn style(text: &str, quote: bool, tabs_in_blocks: bool) -> Style {
+    let allows_tabs = tabs_in_blocks && text.contains('\n');
     let (mut breaks, mut space_after_break, mut indicator) = (false, false, false);
     let mut previous = None;
     for c in text.chars() {
-        if !is_printable(c) || (is_break(c) && previous == Some(' ')) {
+        if !(is_printable(c) || (c == '\t' && allows_tabs)) || (is_break(c) && previous == Some(' ')) {
             return Style::Double;
         }
         breaks |= is_break(c);

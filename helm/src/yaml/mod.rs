@@ -19,6 +19,7 @@ mod resolve;
 mod write;
 
 pub use node::{Entry, Kind, Node, Scalar, Tag};
+pub(crate) use node::{float_text, json_number};
 pub(crate) use read::first;
 pub use read::{Documents, MAX_ALIAS_BYTES, MAX_DEPTH, documents, parse};
 pub use resolve::Resolved;

@@ -145,10 +145,7 @@ impl Node {
                 Resolved::Bool(value) => value.into(),
                 Resolved::Int(value) => value.into(),
                 Resolved::Uint(value) => value.into(),
-                Resolved::Float(value) if value.fract() == 0.0 && value.abs() < i64::MAX as f64 => {
-                    (value as i64).into()
-                }
-                Resolved::Float(value) => self.finite(value)?.into(),
+                Resolved::Float(value) => json_number(self.finite(value)?),
                 Resolved::Text(text) => text.into(),
             },
             Kind::List(items) => Value::Array(items.iter().map(Node::to_json).collect::<Result<_, _>>()?),
@@ -212,12 +209,7 @@ impl Node {
             Resolved::Bool(value) => value.to_string().into(),
             Resolved::Int(value) => value.to_string().into(),
             Resolved::Uint(value) => value.to_string().into(),
-            Resolved::Float(value) => match number::shortest(value as f32).as_str() {
-                "+Inf" => ".inf".into(),
-                "-Inf" => "-.inf".into(),
-                "NaN" => ".nan".into(),
-                text => text.to_owned().into(),
-            },
+            Resolved::Float(value) => float_text(number::shortest(value as f32)).into(),
         })
     }
 
@@ -236,5 +228,20 @@ impl Node {
     /// An error at this node's place.
     pub fn error(&self, message: impl Into<String>) -> Error {
         Error { line: self.line, column: self.column, message: message.into() }
+    }
+}
+
+/// Go writes a whole float without a fraction, so whoever reads its JSON finds an integer.
+pub(crate) fn json_number(value: f64) -> Value {
+    if value.fract() == 0.0 && value.abs() < i64::MAX as f64 { (value as i64).into() } else { value.into() }
+}
+
+/// Go's text for a float, with YAML's names for those that are not finite.
+pub(crate) fn float_text(text: String) -> String {
+    match text.as_str() {
+        "+Inf" => ".inf".to_owned(),
+        "-Inf" => "-.inf".to_owned(),
+        "NaN" => ".nan".to_owned(),
+        _ => text,
     }
 }

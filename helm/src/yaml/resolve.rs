@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use data_encoding::BASE64;
 
 use super::{Scalar, Tag};
 use crate::go::number;
@@ -33,7 +32,7 @@ impl Scalar {
             None if self.plain => Some(Resolved::of_plain(text)),
             None | Some(Tag::Merge) => Some(Resolved::Text(text.into())),
             Some(Tag::Binary) => {
-                let bytes = BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")).ok()?;
+                let bytes = BASE64.decode(text.replace(['\r', '\n'], "").as_bytes()).ok()?;
                 Some(Resolved::Text(String::from_utf8_lossy(&bytes).into_owned().into()))
             }
             Some(tag) => match (tag, Resolved::of_plain(text)) {

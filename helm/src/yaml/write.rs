@@ -8,7 +8,7 @@ use super::emit::{self, Layout, Tree};
 /// Block-style YAML for `value`, in its own key order, with a final newline and no `---`.
 /// A string is quoted if any YAML 1.1 or 1.2 reader could take it for something else.
 pub fn to_string(value: &Value) -> String {
-    emit::emit(&tree(value), Layout { fold_at: None, indent_lists: false })
+    emit::emit(&tree(value), Layout::UNFOLDED)
 }
 
 fn tree(value: &Value) -> Tree<'_> {
