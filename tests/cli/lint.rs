@@ -1,8 +1,10 @@
 //! `deployer lint` on folders. `tests/node` lints pushed images.
 
+use std::fs;
+
 use serde_json::Value;
 
-use crate::support::{App, Run, deployer};
+use crate::support::{App, Run, deployer, shared};
 
 const APP: &str = "manifest/app.yaml.template";
 const APPLICATION: &str = "manifest/application.yaml.template";
@@ -34,6 +36,12 @@ fn with_property(app: App, property: &str) -> App {
 fn with_account(app: App, roles: &str) -> App {
     let account = format!("  deployerServiceAccount: {{description: Installs it., roles: [{roles}]}}\n  images:");
     app.replace("schema.yaml", "  images:", &account)
+}
+
+#[test]
+fn the_sample_app_passes_with_and_without_values() {
+    deployer(&["lint"]).succeeds().says("Passed; errors: 0, advice: 0");
+    lint(&App::sample().remove("values.yaml"), &[]).succeeds().says("advice: 0");
 }
 
 #[test]
@@ -92,6 +100,14 @@ fn a_role_in_the_schema_takes_the_place_of_cluster_admin_in_the_namespace() {
     let predefined = with_account(clean(), "{type: Role, rulesType: PREDEFINED, rulesFromRoleName: edit}");
     lint(&predefined, &[]).succeeds().says("skipped: the rights that the predefined role `edit`");
     lint(&App::case("other-namespace"), &[]).exits(15).says("configmaps cluster-wide");
+}
+
+#[test]
+fn the_apps_own_namespace_needs_no_cluster_rights() {
+    let namespace =
+        |name| clean().append(APP, &format!("---\n{{apiVersion: v1, kind: Namespace, metadata: {{name: {name}}}}}\n"));
+    lint(&namespace("$namespace"), &[]).succeeds();
+    lint(&namespace("other"), &[]).exits(15);
 }
 
 #[test]
@@ -155,6 +171,9 @@ fn the_applications_rules_and_kinds_are_checked() {
     );
     assert_eq!(each(&app, "errors", "field"), ["spec.descriptor.version", "spec.componentKinds"]);
     lint(&clean().replace(APPLICATION, "kind: ConfigMap", "kind: Job"), &[]).succeeds().says("leaves out ConfigMap");
+    let loose = clean().replace(APPLICATION, "\"partner_id\"", "partner_id");
+    deployer(&["render", loose.arg()]).succeeds();
+    lint(&loose, &[]).exits(11).says("is not valid JSON");
 }
 
 #[test]
@@ -190,4 +209,38 @@ fn what_could_not_be_checked_is_listed_as_skipped() {
     let report = lint(&clean().append(APP, "a: b: c\n"), &["-o", "json"]).exits(12).json();
     assert_eq!((&report["passed"], &report["class"]), (&Value::from(false), &Value::from("template")));
     assert!(report["skipped"][0].as_str().unwrap().contains("must render first"), "{report}");
+}
+
+#[test]
+#[ignore = "needs the real apps in ../shared"]
+fn the_real_apps_have_only_their_known_errors() {
+    let mut others = Vec::new();
+    let mut apps: Vec<_> = fs::read_dir(shared("apps")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    apps.sort();
+    for app in apps.iter().filter(|path| path.is_dir()) {
+        let report = deployer(&["lint", app.join("data").to_str().unwrap(), "-o", "json"]).json();
+        let schema = fs::read_to_string(app.join("data/schema.yaml")).unwrap();
+        for error in report["errors"].as_array().unwrap() {
+            let (field, message) = (error["field"].as_str().unwrap_or_default(), error["message"].as_str().unwrap());
+            if field.ends_with(".image") {
+                // Google's deployer ran it under this very name, which the schema does not give.
+                let image = message.split('`').nth(3).unwrap();
+                let expected = fs::read_to_string(app.join("expected/resources.yaml")).unwrap();
+                assert!(expected.contains(&format!("image: {image}\n")) && !schema.contains(image), "{error}");
+            } else {
+                others.push(format!("{} {}", app.file_name().unwrap().display(), field.rsplit('.').next().unwrap()));
+            }
+        }
+    }
+    let known = [
+        "airflow-operator description",
+        "falco path",
+        "falco path",
+        "gatekeeper description",
+        "gatekeeper rules[0]",
+        "gatekeeper com/deploy-info]",
+        "gogs tls",
+        "gogs defaultBackend",
+    ];
+    assert_eq!(others, known);
 }

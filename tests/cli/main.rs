@@ -11,4 +11,5 @@ mod job;
 mod lint;
 mod rights;
 mod sandbox;
+mod shared_render;
 mod verify;

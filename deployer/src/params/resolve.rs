@@ -36,7 +36,7 @@ pub fn resolve(schema: &Schema, given: &Given, facts: &Facts) -> Result<Paramete
         facts,
         prefix: prefix.map(|prefix| prefix.trim_end_matches('/')).filter(|prefix| !prefix.is_empty()),
         parameters: Parameters::default(),
-        derived: Vec::new(),
+        derived: BTreeMap::new(),
     };
     let mut problems = Problems(check::unknown_names(schema, given));
     problems.keep(resolver.add_images());
@@ -60,8 +60,8 @@ struct Resolver<'a> {
     facts: &'a Facts<'a>,
     prefix: Option<&'a str>,
     parameters: Parameters,
-    /// Parameters that are made from an image or from another parameter.
-    derived: Vec<(String, Value)>,
+    /// Parameters that are made from an image or from another parameter. Of two with one name, the later counts.
+    derived: BTreeMap<String, Value>,
 }
 
 #[derive(Deserialize)]
@@ -104,7 +104,7 @@ impl Resolver<'_> {
                 let lacking = if *part == ImagePart::Tag { "tag or digest" } else { "registry" };
                 return Err(self.problem(origin, format!("the image `{image}` has no {lacking}, which `{name}` needs")));
             };
-            self.derived.push((name.clone(), value.into()));
+            self.derived.insert(name.clone(), value.into());
         }
         Ok(())
     }
@@ -198,10 +198,10 @@ impl Resolver<'_> {
                 self.parameters.deployer_image = Some(text.to_owned());
             }
             Kind::String { base64_encoded: Some(encoded) } => {
-                self.derived.push((encoded.clone(), BASE64_STANDARD.encode(text).into()));
+                self.derived.insert(encoded.clone(), BASE64_STANDARD.encode(text).into());
             }
             Kind::ApplicationUid { create_application: Some(create) } => {
-                self.derived.push((create.clone(), text.is_empty().into()));
+                self.derived.insert(create.clone(), text.is_empty().into());
             }
             Kind::TlsCertificate { base64_private_key, base64_certificate } => {
                 let pair: Certificate = serde_json::from_str(text)

@@ -172,6 +172,14 @@ fn the_marketplaces_own_properties_get_their_values() {
 }
 
 #[test]
+fn of_two_images_that_set_one_parameter_the_later_counts() {
+    let text = SCHEMA_START.replace("\nproperties:", "\n    db: {properties: {image: {type: FULL}}}\nproperties:");
+    assert_eq!(resolved(&schema(&text).unwrap(), &given("")).unwrap().values()["image"], "host:5000/acme/db:1.10.0");
+    let clash = with("  image: {type: string, default: other}\n");
+    assert_eq!(resolved(&clash, &given("")).err().unwrap().class(), Some(Class::Package));
+}
+
+#[test]
 fn a_source_schema_needs_a_registry_and_a_tag_or_stand_ins() {
     let text =
         SCHEMA_START.replace("1.10.0", "$TAG") + "  tester: {type: string, default: '$REGISTRY/tester:${TAG}'}\n";

@@ -77,7 +77,9 @@ pub(super) fn check(
 
 fn deploy_info_faults(application: &Value, schema: &Schema) -> Vec<String> {
     let Some(text) = application.annotation(keys::DEPLOY_INFO) else { return vec!["is missing".to_owned()] };
-    let Ok(info @ Value::Object(_)) = serde_json::from_str::<Value>(text) else {
+    // Real apps leave the keys unquoted. That is for `lint` to report, and no reason to stop an install.
+    let Some(info @ Value::Object(_)) = serde_json::from_str(text).ok().or_else(|| helm::yaml::to_json(text).ok())
+    else {
         return vec!["is not a JSON object".to_owned()];
     };
     let ids = [("partner_id", "partnerId", &schema.partner_id), ("product_id", "solutionId", &schema.solution_id)];

@@ -307,3 +307,93 @@ fn no_mangled_template_schema_or_values_file_panics() {
     }
     assert!(rendered > 0);
 }
+
+const CHART: (&str, &str) =
+    ("chart/shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0, kubeVersion: '>=1.25.0'}");
+
+#[test]
+fn a_chart_sees_the_parameters_the_server_and_its_own_defaults_in_both_languages() {
+    let helm = "kind: A\nall: {{ .Values.count }} {{ .Values.size }} {{ .Release.Namespace }} \
+                {{ .Capabilities.KubeVersion }} {{ .Capabilities.APIVersions.Has \"batch/v1/Job\" }}";
+    let files = [
+        CHART,
+        ("chart/shop/values.yaml", "{count: 1, size: 1000000, limits: {cpu: 2}}"),
+        ("chart/shop/crds/a.yaml", "kind: C"),
+        ("chart/shop/templates/a.yaml", helm),
+        ("chart/shop/templates/a.yaml~", "{{ broken"),
+        (
+            "chart/shop/templates/b.hbs",
+            "kind: B\nall: {{count}} {{Values.size}} {{Chart.Name}}\nlimits: {{toYaml limits}}",
+        ),
+        ("chart/shop/templates/NOTES.txt", "Log in with {{ .Values.secret }}."),
+    ];
+    let rendered = run(&files, &[("secret", "canary")], false, None).unwrap();
+    assert_eq!(rendered.notes.as_deref(), Some("Log in with ***."));
+    assert!(rendered.manifests[0].from_crds_folder && !rendered.manifests[1].from_crds_folder);
+    let a = json!({"kind": "A", "all": "3 1e+06 shop v1.33.4-gke.1000 true"});
+    assert_eq!(
+        bodies(Ok(rendered)),
+        [json!({"kind": "C"}), a, json!({"kind": "B", "all": "3 1000000 shop", "limits": {"cpu": 2}})]
+    );
+}
+
+#[test]
+fn test_hooks_become_testers_or_are_dropped() {
+    let hooks = ["test", "test-success", "test-failure", "pre-install"];
+    let text =
+        hooks.map(|hook| format!("---\n{{kind: Pod, metadata: {{annotations: {{helm.sh/hook: {hook}}}}}}}\n")).concat();
+    let annotations = |test| {
+        let objects = bodies(run(&[CHART, ("chart/shop/templates/a.yaml", &text)], &[], test, None));
+        json!(objects.iter().map(|object| &object["metadata"]["annotations"]).collect::<Vec<_>>())
+    };
+    assert_eq!(annotations(false), json!([{"helm.sh/hook": "pre-install"}]));
+    assert_eq!(
+        annotations(true),
+        json!([{VERIFICATION: "test"}, {VERIFICATION: "test"}, {"helm.sh/hook": "pre-install"}])
+    );
+}
+
+#[test]
+fn the_overlay_merges_values_and_replaces_templates_in_each_layout() {
+    for (chart, overlay) in [("chart/shop", "shop"), ("chart", "shop"), ("chart", "chart"), ("chart/v1", "chart/shop")]
+    {
+        let files = [
+            (format!("{chart}/Chart.yaml"), CHART.1),
+            (format!("{chart}/values.yaml"), "a: {b: 1, c: 1}"),
+            (format!("{chart}/templates/a.yaml"), "kind: Old"),
+            (format!("apptest/deployer/{overlay}/values.yaml"), "a: {c: 2}"),
+            (format!("apptest/deployer/{overlay}/templates/a.yaml"), "kind: New\na: {{ toJson .Values.a }}"),
+        ];
+        let files: Vec<_> = files.iter().map(|(name, text)| (name.as_str(), *text)).collect();
+        assert_eq!(bodies(run(&files, &[], true, None)), [json!({"kind": "New", "a": {"b": 1, "c": 2}})]);
+        assert_eq!(bodies(run(&files, &[], false, None)), [json!({"kind": "Old"})]);
+    }
+}
+
+#[test]
+fn a_charts_failures_have_the_class_of_whoever_must_act() {
+    let class = |file: &str, text: &str| failure(&[CHART, (file, text)]).class().unwrap();
+    assert_eq!(class(CHART.0, &CHART.1.replace("1.25", "1.34")), Class::Incompatible);
+    assert_eq!(class(CHART.0, "name: shop"), Class::Package);
+    assert_eq!(
+        class("chart/shop/values.schema.json", r#"{"properties": {"count": {"maximum": 2}}}"#),
+        Class::Parameters
+    );
+    let problems = failure(&[CHART, ("chart/shop/templates/a.yaml", "\n{{ fail .Values.secret }}")]);
+    assert_eq!(problems.class(), Some(Class::Template));
+    assert_eq!(problems.0[0].to_string(), "*** (shop/templates/a.yaml:2)");
+}
+
+#[test]
+fn a_failed_lookup_keeps_its_class_and_gains_its_place() {
+    struct Refused;
+    impl Lookup for Refused {
+        fn lookup(&self, _: &str, kind: &str, _: &str, _: &str) -> Result<Value, Problem> {
+            Err(Problem::new(Class::Forbidden, format!("may not list {kind}")))
+        }
+    }
+    let files = [CHART, ("chart/shop/templates/a.yaml", r#"{{ lookup "v1" "Node" "" "" }}"#)];
+    let problems = run(&files, &[], false, Some(&Refused)).unwrap_err();
+    assert_eq!(problems.class(), Some(Class::Forbidden));
+    assert_eq!(problems.0[0].to_string(), "may not list Node (shop/templates/a.yaml:1)");
+}

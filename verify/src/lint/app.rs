@@ -143,7 +143,7 @@ impl Linter<'_> {
         let Planned { parameters, target, plan, on_own_image } =
             app.plan_offline(Some(version.clone()), target, self.secrets)?;
         self.on_deployer_image.extend(on_own_image);
-        objects::check(&plan, &target, version, self.report);
+        objects::check(&plan, &target, version, &app.package.schema, self.report);
         self.rights.check(&plan, &target, self.report);
         // No customer runs what the overlay adds, so its images need not be copied.
         if !test {

@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use deployer::compat::{self, KubeVersion};
 use deployer::object::{Fields, Key, pod_template_pointer};
+use deployer::package::Schema;
 use deployer::plan::{Availability, Object, Plan, Stage, Target, keys, wire};
 use deployer::problem::{Class, Problem};
 
+use serde_json::Value;
+
 use super::Report;
 
-pub fn check(plan: &Plan, target: &Target, version: &KubeVersion, report: &mut Report) {
+pub fn check(plan: &Plan, target: &Target, version: &KubeVersion, schema: &Schema, report: &mut Report) {
     plan.problems.iter().cloned().for_each(|problem| report.error(problem));
     for converted in &plan.converted {
         let (from, to) = (&converted.from, &converted.to);
@@ -39,7 +42,10 @@ pub fn check(plan: &Plan, target: &Target, version: &KubeVersion, report: &mut R
             report.advise(problem.fix("ship its CRD, or make the object only where the cluster serves it"));
         }
     }
-    check_component_kinds(plan, target, report);
+    if let Some(application) = plan.objects.iter().find(|object| object.key.is_application()) {
+        check_application(application, schema, report);
+        check_component_kinds(application, plan, target, report);
+    }
 }
 
 fn fields(object: &Object, plan: &Plan, version: &KubeVersion) -> Vec<Problem> {
@@ -53,9 +59,25 @@ fn fields(object: &Object, plan: &Plan, version: &KubeVersion) -> Vec<Problem> {
     }
 }
 
+/// Google's rules beyond those that stop an install.
+fn check_application(application: &Object, schema: &Schema, report: &mut Report) {
+    let body = application.body.value();
+    let problem = |message| application.blame(Problem::new(Class::Package, message));
+    let loose = |info: &str| {
+        serde_json::from_str::<Value>(info).is_err() && helm::yaml::to_json(info).is_ok_and(|info| info.is_object())
+    };
+    if body.annotation(keys::DEPLOY_INFO).is_some_and(loose) {
+        let problem = problem("is not valid JSON").field(format!("metadata.annotations[{}]", keys::DEPLOY_INFO));
+        report.error(problem.fix("put each key and value in double quotes"));
+    }
+    // A v2 schema's version has been compared with it.
+    if !schema.is_v2() && body.text("/spec/descriptor/version").is_empty() {
+        report.error(problem("must be the app's version, as a string").field("spec.descriptor.version"));
+    }
+}
+
 /// What the Application does not own stays when it is deleted.
-fn check_component_kinds(plan: &Plan, target: &Target, report: &mut Report) {
-    let Some(application) = plan.objects.iter().find(|object| object.key.is_application()) else { return };
+fn check_component_kinds(application: &Object, plan: &Plan, target: &Target, report: &mut Report) {
     let mut left_out = BTreeMap::new();
     for object in plan.objects.iter().filter(|object| object.key.namespace == target.namespace) {
         let (key, body) = (&object.key, object.body.value());

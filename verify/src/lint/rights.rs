@@ -73,7 +73,8 @@ impl Rights {
         let roles: HashMap<&Key, &Object> =
             plan.objects.iter().filter(|object| object.key.group == RBAC).map(|role| (&role.key, role)).collect();
         for object in &plan.objects {
-            let at_home = object.key.namespace == target.namespace;
+            // A request for a Namespace is judged inside that namespace.
+            let at_home = object.key.namespace == target.namespace || target.is_home(&object.key);
             let scope = if at_home { &mut self.home } else { &mut self.cluster };
             if let Some(name) =
                 scope.predefined.first().filter(|_| !rights::covers(&scope.rules, &Access::new("*", "*", "*")))
@@ -109,7 +110,8 @@ fn check_writing(object: &Object, at_home: bool, scope: &mut Scope, report: &mut
         // A request to create has no name yet.
         scope.lacks(&if *verb == "create" { access } else { access.named(&object.key.name) })
     };
-    let needed = if object.key.is_application() { ["get", "patch"] } else { ["get", "create"] };
+    let exists = object.key.is_application() || (at_home && object.key.is("", "Namespace"));
+    let needed = if exists { ["get", "patch"] } else { ["get", "create"] };
     let lacking: Vec<&str> = needed.into_iter().filter(lacks).collect();
     let place = if at_home { "in its namespace" } else { "cluster-wide" };
     let problem = |verbs: &str| {

@@ -3,6 +3,8 @@
 mod accounts;
 mod constraints;
 
+use std::collections::HashSet;
+
 use deployer::package::{Field, ImageName, Kind, Schema, unfilled};
 use deployer::params;
 use deployer::problem::{Problem, nearest};
@@ -76,6 +78,12 @@ fn check_v2(marketplace: &Field, report: &mut Report) {
     }
     if !marketplace.get("images").exists() {
         report.error(marketplace.get("images").problem("is required"));
+    }
+    let mut set = HashSet::new();
+    for (_, image) in marketplace.get("images").entries() {
+        for (_, again) in image.get("properties").entries().iter().filter(|(name, _)| !set.insert(*name)) {
+            report.advise(again.problem("an earlier image sets this parameter too, and only the last counts"));
+        }
     }
     accounts::check_deployer(&marketplace.get("deployerServiceAccount"), report);
 }
