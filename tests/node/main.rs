@@ -6,5 +6,6 @@
 mod support;
 
 mod health;
+mod images;
 mod lint;
 mod verify;
