@@ -63,11 +63,11 @@ fn fetch(name: &str) -> Result<Image, deployer::problem::Problem> {
     block_on(Image::fetch(&Name::parse(name)?))
 }
 
-/// The programs in an image, as another client sees it.
+/// The programs in an image, as another client sees it. Buildah leaves empty files where it mounted /etc/hosts and the like.
 fn executables(image: &str) -> Vec<String> {
     let files = Command::new("crane").args(["export", image, "-"]).output().unwrap().stdout;
     let mut files = tar::Archive::new(&files[..]);
-    let files = files.entries().unwrap().map(Result::unwrap).filter(|file| file.header().entry_type().is_file());
+    let files = files.entries().unwrap().map(Result::unwrap).filter(|file| file.size() > 0);
     files
         .filter(|file| file.header().mode().unwrap() & 0o111 != 0)
         .map(|file| file.path().unwrap().display().to_string())

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::base::Base;
 use super::filesystem::APP_FOLDERS;
 use super::layer::{Entry, Layer};
-use super::oci::{self, Blob};
+use super::oci::{self, Blob, OPAQUE};
 use super::registry::Registry;
 use super::{Name, SERVICE_NAME_ANNOTATION, archive, contents, elf, release_tags, reuse};
 
@@ -69,7 +69,7 @@ pub async fn build(recipe: &Recipe, events: &Events) -> Result<Built> {
     let mut app = Layer::default();
     for folder in APP_FOLDERS.into_iter().filter(|folder| base.files.exists(folder)) {
         // Whatever the base has there would be installed along with the app.
-        app.add(&format!(".wh.{folder}"), Entry::File(Vec::new()));
+        app.add(&format!("{folder}/{OPAQUE}"), Entry::File(Vec::new()));
     }
     contents::add_app(&mut app, &recipe.app, &options)?;
     let layers = [("deployer", program_layer(recipe, &base)?), ("the app", app)];

@@ -17,6 +17,11 @@ pub const DOCKER_INDEX: &str = "application/vnd.docker.distribution.manifest.lis
 pub const DOCKER_MANIFEST: &str = "application/vnd.docker.distribution.manifest.v2+json";
 pub const DOCKER_GZIP_LAYER: &str = "application/vnd.docker.image.rootfs.diff.tar.gzip";
 
+/// A file named `.wh.NAME` removes `NAME` from the layers below.
+pub const WHITEOUT: &str = ".wh.";
+/// This one removes all that they have in its folder.
+pub const OPAQUE: &str = ".wh..wh..opq";
+
 pub type Annotations = BTreeMap<String, String>;
 
 /// An image's manifest, which has `config`, or an index of them, which has `manifests`.

@@ -55,7 +55,7 @@ fn unchecked(package: &Package, reasons: &Problems, has_shell: bool, events: &Ev
 fn containers_on(package: &Package, image: &str, events: &Events) -> Result<Vec<Container>> {
     let schema = &package.schema;
     let mut given = Given::read(&package.dir, &Sources::default())?;
-    given.retain(|name| name == IMAGE_REPO_PREFIX || schema.property(name).is_some());
+    given.retain(|name| name != IMAGE_REPO_PREFIX && schema.property(name).is_some());
     for property in &schema.properties {
         let provided = matches!(
             property.kind,
@@ -63,10 +63,7 @@ fn containers_on(package: &Package, image: &str, events: &Events) -> Result<Vec<
         );
         let needed = provided || (schema.required.contains(&property.name) && !property.kind.is_generated());
         if matches!(property.kind, Kind::DeployerImage) {
-            // A v2 schema derives it from the prefix.
-            if !schema.is_v2() {
-                given.set(&property.name, image);
-            }
+            given.set(&property.name, image);
         } else if needed && property.default.is_none() && given.text(&property.name).is_none() {
             given.set(&property.name, stand_in(property));
         }
@@ -78,9 +75,7 @@ fn containers_on(package: &Package, image: &str, events: &Events) -> Result<Vec<
     let served = Served::offline(KubeVersion::newest_tested());
     let context =
         Context { served: &served, offline: true, is_upgrade: false, revision: 1, lookup: None, test: true, secrets };
-    // The app's own values may put its images under another prefix.
-    let image = parameters.deployer_image().unwrap_or_else(|| image.to_owned());
-    Ok(render::commands_on_image(&render::render(package, &parameters, &context)?.manifests, &image))
+    Ok(render::commands_on_image(&render::render(package, &parameters, &context)?.manifests, image))
 }
 
 fn stand_in(property: &Property) -> String {

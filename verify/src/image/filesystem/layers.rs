@@ -6,12 +6,8 @@ use flate2::bufread::MultiGzDecoder;
 use tar::EntryType;
 
 use super::{APP_FOLDERS, Allowance, Filesystem, Node, join, split};
-use crate::image::oci::{self, Blob};
+use crate::image::oci::{self, Blob, OPAQUE, WHITEOUT};
 
-/// A file named `.wh.NAME` removes `NAME` from the layers below.
-const WHITEOUT: &str = ".wh.";
-/// This one removes all that they have in its folder.
-const OPAQUE: &str = ".wh..wh..opq";
 const MAX_ENTRIES: usize = 1_000_000;
 const MAX_PATH: usize = 4096;
 const MAX_UNPACKED_BYTES: u64 = 16 << 30;
