@@ -9,6 +9,7 @@ mod package;
 mod render;
 mod sandbox;
 mod status;
+mod template;
 mod uninstall;
 mod verify;
 
@@ -27,6 +28,8 @@ pub enum Command {
     Deploy(deploy::Args),
     /// Print the objects that `deploy` would send, with no cluster.
     Render(render::Args),
+    /// Print a bare chart's objects, as `helm template` does.
+    Template(template::Args),
     /// Show what a deploy would change.
     Diff(diff::Args),
     /// Show an app's phase, the health of its objects and its last failure.
@@ -53,6 +56,7 @@ impl Command {
             Self::Install(args) => install::run(args, console).await,
             Self::Deploy(args) => deploy::run(args, console).await,
             Self::Render(args) => render::run(args, console),
+            Self::Template(args) => template::run(args, console),
             Self::Diff(args) => diff::run(args, console).await,
             Self::Status(args) => status::run(args, console).await,
             Self::Uninstall(args) => uninstall::run(args, console).await,

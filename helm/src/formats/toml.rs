@@ -6,7 +6,6 @@ use toml::de::{DeTable, DeValue};
 
 use super::json;
 use crate::failure::Result;
-use crate::go::number;
 use crate::go::time::{self, Time};
 use crate::limits;
 use crate::value::{List, ListType, Map, Str, Value};
@@ -131,9 +130,9 @@ fn scalar(value: &Value) -> Result<String> {
     Ok(match value {
         Value::Bool(value) => value.to_string(),
         Value::Int(bits, go_type) => go_type.widen(*bits).to_string(),
-        Value::Float(value) => match number::shortest(*value) {
-            text if !value.is_finite() => text.trim_start_matches('+').to_lowercase(),
-            text if text.contains(['.', 'e']) => text,
+        Value::Float(value) => match value.to_string() {
+            text if !value.is_finite() => text.to_lowercase(),
+            text if text.contains('.') => text,
             text => text + ".0",
         },
         Value::Str(text) => quoted(&text.lossy()),

@@ -104,7 +104,11 @@ impl Spec {
             }
             _ => {
                 out.extend(format!("%!{}({}=", self.verb, value.type_name()).bytes());
-                Self { verb: 'v', sharp: false, ..*self }.write(out, value, depth)?;
+                match value {
+                    Value::Float(value) => Self { verb: 'g', ..*self }.float(out, *value),
+                    Value::Int(..) => Self { verb: 'd', ..*self }.write(out, value, depth)?,
+                    _ => Self { verb: 'v', sharp: false, ..*self }.write(out, value, depth)?,
+                }
                 out.push(b')');
             }
         }

@@ -112,6 +112,8 @@ impl<'c, 'a> Call<'c, 'a> {
             Value::Record(record) if record.go_type == RecordType::KubeVersion => {
                 fmt::append(out, record.get(b"Version").unwrap_or(value))?;
             }
+            // An action follows a pointer before it prints.
+            Value::Record(_) => out.extend(fmt::to_text(value)?.iter().skip_while(|&&byte| byte == b'&')),
             _ => fmt::append(out, value)?,
         }
         limits::spend_on_bytes(out.len() - start)

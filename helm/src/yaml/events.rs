@@ -1,13 +1,14 @@
 //! A safe face on libyaml's parser. This is the crate's only `unsafe` code.
 #![allow(unsafe_code)]
 
+use std::borrow::Cow;
 use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use libyaml_rs as sys;
 
-use super::Error;
+use super::{Error, colons};
 
 pub(super) enum Event {
     DocumentStart,
@@ -30,7 +31,8 @@ pub(super) struct Located {
 pub(super) struct Events<'a> {
     /// From `Box::into_raw`, since the parser points to itself and must neither move nor be reborrowed uniquely.
     parser: *mut sys::yaml_parser_t,
-    text: &'a str,
+    /// Never changed, since the parser points into it.
+    text: Cow<'a, str>,
     owns: PhantomData<sys::yaml_parser_t>,
 }
 
@@ -39,9 +41,10 @@ unsafe impl Send for Events<'_> {}
 
 impl<'a> Events<'a> {
     pub fn new(text: &'a str) -> Self {
+        let text = colons::hide(text);
         let parser = Box::into_raw(Box::new(MaybeUninit::<sys::yaml_parser_t>::uninit())).cast();
         // SAFETY: `parser` is allocated and is initialised first, which cannot fail: running out of memory aborts.
-        // `text` outlives the parser.
+        // The bytes of `text` stay where they are for as long as the parser lives.
         unsafe {
             let _ = sys::yaml_parser_initialize(parser);
             sys::yaml_parser_set_encoding(parser, sys::YAML_UTF8_ENCODING);
@@ -62,7 +65,10 @@ impl<'a> Events<'a> {
                 sys::yaml_event_delete(raw.as_mut_ptr());
                 copied
             };
-            if let Some(event) = event {
+            if let Some(mut event) = event {
+                if let (Event::Scalar { text, .. }, Cow::Owned(_)) = (&mut event, &self.text) {
+                    colons::restore(text);
+                }
                 return Ok(Located { event, line: mark.line as usize + 1, column: mark.column as usize + 1 });
             }
         }
@@ -113,7 +119,7 @@ unsafe fn copy_event(raw: &sys::yaml_event_t) -> Option<Event> {
                 Event::Scalar {
                     anchor: copy_text(scalar.anchor),
                     tag: copy_text(scalar.tag),
-                    text: String::from_utf8_lossy(bytes).into_owned(),
+                    text: crate::go::text::lossy(bytes).into_owned(),
                     unquoted: scalar.style == sys::YAML_PLAIN_SCALAR_STYLE,
                 }
             }

@@ -11,6 +11,7 @@
 //! # Ok::<(), helm::yaml::Error>(())
 //! ```
 
+mod colons;
 pub(crate) mod emit;
 mod events;
 mod node;

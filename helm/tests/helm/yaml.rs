@@ -20,6 +20,12 @@ fn a_bom_crlf_and_no_final_newline_change_nothing() {
 }
 
 #[test]
+fn a_word_in_brackets_may_end_in_a_colon() {
+    let value = yaml::to_json("a: [nginx:, b:]\nc: {\"d\":[1]}\ne: ${f:?g}").unwrap();
+    assert_eq!(value, json!({"a": ["nginx:", "b:"], "c": {"d": [1]}, "e": "${f:?g}"}));
+}
+
+#[test]
 fn documents_know_their_lines() {
     let lines: Vec<_> = yaml::documents("a: 1\n---\n# note\nb: 2\n").map(|node| node.unwrap().line).collect();
     assert_eq!(lines, [1, 4]);
