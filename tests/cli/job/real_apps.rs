@@ -87,6 +87,6 @@ fn real_apps_install_and_a_second_run_changes_nothing() {
     assert_eq!(site.deploy_as_admin(&falco, &JSON).exits(13).json()["objects"], serde_json::json!([]));
     assert_eq!([site.names("configmaps"), site.names("secrets")].concat(), [""; 0]);
 
-    let (site, knative) = site_for(&cluster, "knative");
-    site.deploy_as_admin(&knative, &["--timeout", "20s"]).exits(18).says("webhook");
+    // Its webhooks have no pods here, but the waves put nothing of its own in their way. It comes last for their sake.
+    install_twice(&cluster, "knative").unwrap();
 }
