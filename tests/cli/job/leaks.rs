@@ -101,6 +101,22 @@ fn refused_objects_show_no_secret() {
 }
 
 #[test]
+fn a_secret_that_a_chart_makes_up_is_not_shown() {
+    let secret = "{{ $token := print \"Marked-\" (randAlphaNum 20) }}
+apiVersion: v1\nkind: Secret\nmetadata: {name: made}\nstringData:\n  token: {{ $token }}\n";
+    for (rest, code) in [
+        ("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {a: '{{ $token }}!'}}}", 13),
+        ("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ $token | b64enc }}'}}", 13),
+        ("---\nkey: {{ $token }}: not YAML", 12),
+        ("   badly: indented", 12),
+    ] {
+        let site = Site::new();
+        let app = site.case("helm-features").write("chart/demo/templates/app.yaml", format!("{secret}{rest}\n"));
+        stays_secret(&site, &app, &[], code, |_| {});
+    }
+}
+
+#[test]
 fn a_webhook_that_quotes_the_object_shows_no_secret() {
     let site = Site::new();
     let webhook = Webhook::new(|review| {
