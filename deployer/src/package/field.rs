@@ -51,8 +51,8 @@ pub(crate) fn not_yaml(class: Class, file: &str, text: &str, error: &yaml::Error
         }
         _ => None,
     };
-    // Some are noticed only on the next line.
-    let fix = text.lines().zip(1..).take(error.line).skip(error.line.saturating_sub(2)).find_map(slip);
+    // Some are noticed only a line or two later.
+    let fix = text.lines().zip(1..).take(error.line).skip(error.line.saturating_sub(3)).find_map(slip);
     Problem { fix, ..Problem::new(class, format!("not valid YAML: {}", error.message)) }.file(file).line(error.line)
 }
 
