@@ -55,6 +55,12 @@ fn run_job(image: &str, prefix: &str, command: Option<&str>) -> String {
     log
 }
 
+/// The smoke run of a pushed sample app, whose deployer runs as the Job under its own account.
+fn verify_sample(image: &str) {
+    let run = Cluster::node().deployer(&["verify", "--deployer", image, "--settle", "1"]);
+    run.succeeds().says("SMOKE_TEST ok: sidecar_writes_the_status");
+}
+
 fn block_on<T>(future: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
 }
@@ -87,8 +93,7 @@ fn a_pushed_image_installs_and_tests_the_sample_app() {
     crane(&["validate", "--remote", &image]);
     assert_eq!(executables(&image), ["bin/deployer"]);
 
-    let log = run_job(&image, &prefix, Some("/bin/deploy_with_tests.sh"));
-    assert!(log.contains("ok: sidecar_writes_the_status"), "{log}");
+    verify_sample(&image);
 }
 
 #[test]
@@ -113,7 +118,11 @@ fn the_dockerfiles_images_install_their_apps() {
         let files = block_on(async { Image::fetch(&Name::parse(&image)?).await?.filesystem().await }).unwrap();
         let schema = fs::read_to_string(files.unpack_app().unwrap().app().join("schema.yaml")).unwrap();
         assert!(schema.contains(r#"publishedVersion: "1.0.0""#), "{schema}");
-        run_job(&image, &prefix, None);
+        if target == "sample" {
+            verify_sample(&image);
+        } else {
+            run_job(&image, &prefix, None);
+        }
     }
 }
 
