@@ -33,10 +33,20 @@ pub fn time_each() {
         let rounds: Vec<[f64; 8]> = (0..3)
             .map(|_| {
                 let namespace = cluster.namespace();
-                let given = [app.arg(), "--set", "name=demo", "--set", &format!("namespace={namespace}")];
+                let tag = if app.read("schema.yaml").contains("1.2.3") { "1.2.3" } else { "1.0.0" };
+                let given = [
+                    app.arg(),
+                    "--registry",
+                    "registry.example.com/acme/demo",
+                    "--tag",
+                    tag,
+                    "--set",
+                    "name=demo",
+                    "--set",
+                    &format!("namespace={namespace}"),
+                ];
                 let on_cluster =
                     |verb, arguments: &[&str]| -> Command { cluster.command(&[&[verb], arguments].concat()) };
-                let tag = if app.read("schema.yaml").contains("1.2.3") { "1.2.3" } else { "1.0.0" };
                 let image = [
                     "--registry",
                     "registry.example.com/acme/demo",

@@ -1,7 +1,7 @@
 //! `verify` where no pod has to run: in its own sandboxes, and on a cluster with apps that have no workloads.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -26,6 +26,27 @@ fn assert_nothing_left(cluster: &Cluster, namespace: &str) {
     for kind in ["clusterroles", "clusterrolebindings"] {
         let names = cluster.names(&format!("/apis/rbac.authorization.k8s.io/v1/{kind}"));
         assert!(!names.iter().any(|name| name.contains(namespace)), "{names:?}");
+    }
+}
+
+/// A run that has installed its app and is waiting out a long settle time.
+struct Paused {
+    child: Child,
+    namespace: String,
+}
+
+impl Paused {
+    fn start(cluster: &Cluster, arguments: &[&str]) -> Self {
+        let mut child = cluster.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut log = BufReader::new(child.stderr.as_mut().unwrap()).lines().map(Result::unwrap);
+        let namespace = log.next().unwrap().rsplit(' ').next().unwrap().to_owned();
+        assert!(log.any(|line| line.contains("it must stay so")));
+        Self { child, namespace }
+    }
+
+    fn interrupt(self) -> Run {
+        Run::of(Command::new("kill").args(["-INT", &self.child.id().to_string()])).succeeds();
+        self.child.wait_with_output().unwrap().into()
     }
 }
 
@@ -121,13 +142,10 @@ fn an_interrupted_run_leaves_nothing_behind() {
     let app = app_with_crds(&group).write("manifest/outside.yaml", outside.to_string());
     let arguments =
         ["verify", app.arg(), "--settle", "600", "--additional_deployer_role", "cluster-admin", "--output", "json"];
-    let mut child = cluster.command(&arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
-    assert!(log.by_ref().any(|line| line.unwrap().contains("it must stay so")));
+    let paused = Paused::start(cluster, &arguments);
     cluster.get(&format!("/api/v1/namespaces/{other}/configmaps/dashboard"));
-    Run::of(Command::new("kill").args(["-INT", &child.id().to_string()])).succeeds();
 
-    let result = Run::from(child.wait_with_output().unwrap()).exits(18).json();
+    let result = paused.interrupt().exits(18).json();
     assert_eq!(statuses(&result["runs"][0]), ["passed", "failed", "skipped", "skipped", "skipped", "passed"]);
     assert_nothing_left(cluster, result["runs"][0]["namespace"].as_str().unwrap());
     assert!(!cluster.names(CRDS).iter().any(|name| name.ends_with(&group)));
@@ -138,4 +156,46 @@ fn an_interrupted_run_leaves_nothing_behind() {
 #[ignore = "needs ../shared"]
 fn wordpress_passes_in_a_sandbox() {
     deployer(&["verify", shared("apps/wordpress/data").to_str().unwrap(), "--sandbox"]).succeeds().says("PASSED");
+}
+
+#[test]
+fn the_flags_of_mpdev_reach_the_namespace_and_the_accounts() {
+    let (cluster, secret) = (Cluster::newest(), unique("pull"));
+    let pull = json!({"metadata": {"name": secret}, "type": "kubernetes.io/dockerconfigjson", "stringData": {".dockerconfigjson": "{}"}});
+    cluster.create("/api/v1/namespaces/default/secrets", &pull);
+    let properties = "
+  istio: {type: boolean, x-google-marketplace: {type: ISTIO_ENABLED}}
+  reports: {type: string, x-google-marketplace: {type: REPORTING_SECRET}}
+  disk: {type: string, x-google-marketplace: {type: STORAGE_CLASS, storageClass: {type: SSD}}}
+required:";
+    let seen = "{apiVersion: v1, kind: ConfigMap, metadata: {name: seen}, data: {istio: '$istio', reports: $reports, disk: $disk}}";
+    let app = app_with_crds(&format!("{secret}.example.com"))
+        .replace("schema.yaml", "\nrequired:", properties)
+        .write("manifest/seen.yaml", seen);
+    let pull = format!("--image_pull_secret={secret}");
+    let arguments = [
+        "verify",
+        app.arg(),
+        "--settle=600",
+        "--istio=enabled",
+        &pull,
+        "--storage_class_provisioner=example.com/local",
+    ];
+    let paused = Paused::start(cluster, &arguments);
+
+    let namespace = format!("/api/v1/namespaces/{}", paused.namespace);
+    assert_eq!(cluster.get(&namespace)["metadata"]["labels"]["istio-injection"], "enabled");
+    let seen = &cluster.get(&format!("{namespace}/configmaps/seen"))["data"];
+    assert_eq!(seen["istio"], "True");
+    assert!(
+        cluster.get(&format!("{namespace}/secrets/{}", seen["reports"].as_str().unwrap()))["data"]["entitlement-id"]
+            .is_string()
+    );
+    let class = format!("/apis/storage.k8s.io/v1/storageclasses/{}", seen["disk"].as_str().unwrap());
+    assert_eq!(cluster.get(&class)["provisioner"], "example.com/local");
+    assert_eq!(cluster.get(&format!("{namespace}/secrets/{secret}"))["type"], "kubernetes.io/dockerconfigjson");
+    let account = cluster.get(&format!("{namespace}/serviceaccounts/{}-deployer-sa", paused.namespace));
+    assert_eq!(account["imagePullSecrets"][0]["name"], secret);
+    paused.interrupt().exits(18);
+    assert!(cluster.try_get(&class).is_none());
 }

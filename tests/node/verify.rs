@@ -7,10 +7,20 @@ use crate::support::{App, Cluster, Run, node};
 const TESTER: &str = "apptest/deployer/sample/templates/tester.yaml";
 const DEPLOYMENT: &str = "chart/sample/templates/deployment.yaml";
 
+fn prefix() -> String {
+    format!("{}/sample", node::registry())
+}
+
 /// Runs the smoke run, and checks that it cleaned up whatever the result.
 fn verify(app: &App, flags: &[&str]) -> Run {
     let cluster = Cluster::node();
-    let run = cluster.deployer(&[&["verify", app.arg(), "--settle", "1", "--output", "json"], flags].concat());
+    let run = cluster.deployer(
+        &[
+            &["verify", app.arg(), "--registry", &prefix(), "--tag", "1.0.0", "--settle", "1", "--output", "json"],
+            flags,
+        ]
+        .concat(),
+    );
     let result = run.json();
     let namespace = result["runs"][0]["namespace"].as_str().unwrap_or_else(|| panic!("{run}"));
     assert!(cluster.try_get(&format!("/api/v1/namespaces/{namespace}")).is_none(), "{run}");
@@ -86,7 +96,17 @@ fn a_failed_hook_shows_its_log_and_a_mended_one_lets_the_install_finish() {
     let namespace = cluster.namespace();
     let install = |script| {
         let app = App::sample().write("chart/sample/templates/hook.yaml", job("helm.sh/hook: pre-install", script));
-        cluster.deployer(&["install", app.arg(), "--wait", "--set", &format!("namespace={namespace}")])
+        cluster.deployer(&[
+            "install",
+            app.arg(),
+            "--registry",
+            &prefix(),
+            "--tag",
+            "1.0.0",
+            "--wait",
+            "--set",
+            &format!("namespace={namespace}"),
+        ])
     };
     install("echo the migration broke; exit 1").exits(19).says("| the migration broke");
     assert!(cluster.list(&format!("/apis/apps/v1/namespaces/{namespace}/deployments")).is_empty());

@@ -96,6 +96,12 @@ impl Request {
         Self::post(Place { name: "", ..place }, object)
     }
 
+    /// A create of the object that this request applies.
+    pub fn as_create(&self, place: Place) -> Self {
+        let collection = Self::get(Place { name: "", ..place });
+        Self { method: Method::POST, accept: self.accept, body: self.body.clone(), ..collection }
+    }
+
     /// Posts to exactly this place, as a subresource needs.
     pub fn post(place: Place, object: &Value) -> Self {
         Self::write(Method::POST, place, JSON, object)

@@ -18,6 +18,7 @@ use deployer::params::Given;
 use deployer::plan::{application_resource, placeholder};
 use deployer::problem::{Class, Problem, Problems, Result};
 use deployer::rollout::stored::record::Record;
+use deployer::rollout::stored::secrets;
 use deployer::rollout::{self, App, Report, check_server, interruption};
 use futures::FutureExt;
 use serde_json::{Value, json};
@@ -111,6 +112,7 @@ async fn prepare(cluster: &Cluster, source: &Source, options: &Options) -> Resul
     let completed = problems.keep(earlier.and_then(|earlier| values::complete(source, earlier, options, cluster)));
     let (Some(mut values), true) = (completed, problems.is_empty()) else { return Err(problems) };
     let reporting = reporting::secrets(&values.reporting, cluster.events().secrets()).await?;
+    let pull_secret = pull_secret(cluster, &namespace, options).await?;
 
     cluster.events().emit(Event::Step, format!("Preparing {namespace}/{name}"));
     let home = match home {
@@ -132,6 +134,7 @@ async fn prepare(cluster: &Cluster, source: &Source, options: &Options) -> Resul
     let account = objects.clone();
     objects.extend(provision.for_properties(&values.provisioned));
     objects.extend(reporting.into_iter().map(|(property, secret)| provision.reporting_secret(&property, secret)));
+    objects.extend(pull_secret);
     objects.push(provision.config(&values.given));
     store::write_all(cluster, &served, &mut record, objects, namespace_uid).await?;
 
@@ -142,6 +145,22 @@ async fn prepare(cluster: &Cluster, source: &Source, options: &Options) -> Resul
     Ok(Prepared { record, given: values.given, account: as_account })
 }
 
+/// A smoke run's namespace is new, so its pull secret is a copy of the one in `default`, as with `mpdev`.
+async fn pull_secret(cluster: &Cluster, namespace: &str, options: &Options) -> Result<Option<Value>> {
+    let wanted = options.image_pull_secret.as_deref().filter(|_| options.throwaway && !options.deploy.no_pods);
+    let Some(name) = wanted else { return Ok(None) };
+    let absent = || {
+        Problem::new(Class::Usage, format!("there is no Secret `{name}` in namespace `default`"))
+            .field("--image-pull-secret")
+    };
+    let secret = cluster.get(secrets().at("default", name)).await?.ok_or_else(absent)?;
+    cluster.events().secrets().add_object(&secret);
+    let metadata = json!({"name": name, "namespace": namespace});
+    Ok(Some(
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "type": secret["type"], "data": secret["data"]}),
+    ))
+}
+
 /// The longest that a deploy can take.
 fn lifetime(cluster: &Cluster, options: &Options) -> Duration {
     let rollout::Options { settle, ready_timeout, tester_timeout, .. } = options.deploy;
@@ -149,7 +168,7 @@ fn lifetime(cluster: &Cluster, options: &Options) -> Duration {
 }
 
 /// Makes the namespace, and gives it.
-pub(crate) async fn create_namespace(cluster: &Cluster, name: &str, options: &Options) -> Result<Value> {
+async fn create_namespace(cluster: &Cluster, name: &str, options: &Options) -> Result<Value> {
     let resource = builtin("v1", "Namespace", "namespaces", false);
     let mut namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
     if options.istio {

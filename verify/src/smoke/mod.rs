@@ -10,17 +10,15 @@ use std::time::Instant;
 use deployer::cluster::{Cluster, Kubeconfig, Request};
 use deployer::event::{Event, Events};
 use deployer::object::Fields;
-use deployer::problem::{Class, Problem, Problems, Result};
+use deployer::problem::{Problems, Result};
 use deployer::rollout::stored::inventory::Inventory;
 use deployer::rollout::stored::record::Record;
-use deployer::rollout::stored::secrets;
 use deployer::rollout::{self, interruption};
 use futures::FutureExt;
-use serde_json::json;
 
 use self::progress::Progress;
 pub use self::report::{Outcome, Run, Stage, Step, Verification};
-use crate::install::{self, Options, Source, install};
+use crate::install::{Options, Source, install};
 use crate::sandbox::{self, Sandbox};
 
 /// Verifies the app on a cluster. It always cleans up, also when `interrupted`.
@@ -89,7 +87,7 @@ impl Smoke<'_> {
 
         let progress = Progress::start();
         let cluster = self.cluster.reporting_to(&progress.watching(self.cluster.events()));
-        let report = match unless(interrupted.clone(), self.prepare(&options)).await {
+        let report = match unless(interrupted.clone(), self.greet()).await {
             Ok(()) => install(&cluster, self.source, &options, interrupted.clone()).await,
             Err(problems) => rollout::Report::default().failing(problems),
         };
@@ -120,27 +118,13 @@ impl Smoke<'_> {
         self.run.end(Stage::Delete, started, left.problems)
     }
 
-    /// Makes the namespace, with a copy of the pull secret, which Marketplace's tool takes from `default`.
-    async fn prepare(&mut self, options: &Options) -> Result<()> {
-        let (cluster, name) = (self.cluster, &self.run.namespace);
-        let version = cluster.send(&Request::path("/version")).await?.value()?;
+    async fn greet(&mut self) -> Result<()> {
+        let version = self.cluster.send(&Request::path("/version")).await?.value()?;
         self.run.server_version = version.text("/gitVersion").to_owned();
-        cluster
+        let Run { server_version, namespace, .. } = &self.run;
+        self.cluster
             .events()
-            .emit(Event::Step, format!("Verifying on Kubernetes {} in namespace {name}", self.run.server_version));
-        let pull_secret = match options.image_pull_secret.as_deref().filter(|_| !options.deploy.no_pods) {
-            Some(secret) => Some(cluster.get(secrets().at("default", secret)).await?.ok_or_else(|| {
-                Problem::new(Class::Usage, format!("there is no Secret `{secret}` in namespace `default`"))
-                    .field("--image_pull_secret")
-            })?),
-            None => None,
-        };
-        install::create_namespace(cluster, name, options).await?;
-        if let Some(secret) = pull_secret {
-            cluster.events().secrets().add_object(&secret);
-            let copy = json!({"metadata": {"name": secret["metadata"]["name"]}, "type": secret["type"], "data": secret["data"]});
-            cluster.send(&Request::create(secrets().all_in(name), &copy)).await?;
-        }
+            .emit(Event::Step, format!("Verifying on Kubernetes {server_version} in namespace {namespace}"));
         Ok(())
     }
 }

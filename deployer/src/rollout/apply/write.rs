@@ -58,9 +58,8 @@ impl Rollout<'_> {
             match failure.cause() {
                 Cause::WebhookDown if !last => return Ok(Written::Blocked),
                 Cause::Stale | Cause::FieldConflict | Cause::AlreadyExists | Cause::NotFound if looks < MAX_LOOKS => {}
-                // Preflight could not ask, and a look finds the whole reason, or another way.
-                Cause::NotAppliable | Cause::UnknownField | Cause::Denied | Cause::Escalation
-                    if !current.checked && looks == 1 => {}
+                // Preflight could not ask, or asked with a create. A look finds the whole reason, or another way.
+                Cause::NotAppliable | Cause::UnknownField | Cause::Denied | Cause::Escalation if looks == 1 => {}
                 _ => return Err(self.explain(&object, &failure)),
             }
         }

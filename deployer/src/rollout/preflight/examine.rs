@@ -24,8 +24,8 @@ impl Rollout<'_> {
             Seen::Live(live) => Ok(Some(live.value())),
             Seen::Expected => self.cluster.get(object.place()).await,
             Seen::Unknown => {
-                let write = self.creation(object, self.has_server_side_apply());
-                match self.dry_run(object, &write).await {
+                let (write, check) = self.creation_with_check(object);
+                match self.dry_run(object, &check).await {
                     Ok(reply) if reply.created => {
                         return self.accept_new(object, write, &reply, self.has_server_side_apply()).await;
                     }
@@ -70,6 +70,17 @@ impl Rollout<'_> {
             false => Request::create(object.place(), &patch::recorded(&wanted)).manager(&manager).strict(),
         };
         if self.previews || !(server_side || self.has_strict_writes()) { request } else { request.metadata_only() }
+    }
+
+    /// The creation, and the cheapest request whose dry run finds its faults. A strict create costs the server a
+    /// third less than an apply. If the apply then refuses what the create took, the object is examined again.
+    fn creation_with_check(&self, object: &Object) -> (Request, Request) {
+        let write = self.creation(object, self.has_server_side_apply());
+        let check = match self.has_strict_writes() {
+            true => write.as_create(object.place()).manager(&self.target.manager()).strict(),
+            false => write.clone(),
+        };
+        (write, check)
     }
 
     pub(super) async fn dry_run(&self, object: &Object, write: &Request) -> Result<Reply, Failure> {
@@ -139,8 +150,10 @@ impl Rollout<'_> {
         let sent = wire::prepare(object, None, self.target);
         let dropped = update::dropped(&sent, &reply.value()?);
         if !dropped.is_empty() {
-            object.blame_all(Problems(compat::unknown_fields(&sent))).or(())?;
             let version = &self.served.version;
+            object
+                .blame_all(Problems([compat::unknown_fields(&sent), compat::newer_fields(&sent, version)].concat()))
+                .or(())?;
             self.journal.warn(format!("{}: Kubernetes {version} ignores {}", object.key, dropped.join(", ")));
         }
         Ok(())
