@@ -27,8 +27,6 @@ pub fn time_each() {
     ];
     let (cluster, scratch) = (Cluster::private("1.34", &FLAGS), tempfile::tempdir().unwrap());
     let archive = scratch.path().join("image.tar");
-    // `package` copies a static binary, and this build need not be one. Any of about its size will do.
-    let binary = std::env::var("STATIC_DEPLOYER").unwrap_or_else(|_| env!("CARGO_BIN_EXE_deployer").to_owned());
     for (label, app) in apps {
         let rounds: Vec<[f64; 8]> = (0..3)
             .map(|_| {
@@ -55,8 +53,7 @@ pub fn time_each() {
                     "--service-name",
                     "demo.example.com",
                 ];
-                let mut package =
-                    command(&["package", app.arg(), "--binary", &binary, "--archive", archive.to_str().unwrap()]);
+                let mut package = command(&["package", app.arg(), "--archive", archive.to_str().unwrap()]);
                 [
                     time(&mut on_cluster("render", &given)),
                     time_exiting(&mut command(&["lint", app.arg()]), &[0, 10, 11, 15]),

@@ -1,8 +1,8 @@
 //! Times whole processes in turns, ours beside Helm and kubectl, on a real control plane.
 //!
-//!     PATH=$(.ci/tools):$PATH cargo bench [-- PART...]
+//!     benches/run [PART...]
 //!
-//! The parts are `install`, `distant`, `again`, `scale`, `template` and `commands`. It also needs curl and GNU time.
+//! The parts are `install`, `distant`, `again`, `scale`, `template` and `commands`.
 
 #![allow(
     clippy::unwrap_used,
