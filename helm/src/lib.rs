@@ -2,6 +2,20 @@
 //!
 //! [`files`] reads a folder or an archive, [`Chart::from_files`] checks it, and [`Chart::render`] runs its templates.
 //! Rendering has no access to the environment or the network, except through the [`Lookup`] that the caller gives.
+//!
+//! ```
+//! use helm::{Chart, Files, Options, Release};
+//!
+//! let chart = Chart::from_files(Files::from([
+//!     ("Chart.yaml".into(), "apiVersion: v2\nname: web\nversion: 1.0.0".into()),
+//!     ("templates/port.yaml".into(), "{{ .Release.Name }}: {{ .Values.port }}".into()),
+//! ]))?;
+//! let mut options = Options { release: Release::new("demo", "shop"), ..Options::default() };
+//! options.values.set("port=8080")?;
+//! let rendered = chart.render(&options)?;
+//! assert_eq!(rendered.manifest(false)?, "---\n# Source: web/templates/port.yaml\ndemo: 8080\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod chart;
 mod error;

@@ -74,7 +74,7 @@ impl Writer {
                 self.items(['{', '}'], map.entries().iter().map(|(key, value)| (Some(&**key), value)), depth)?;
             }
             Value::Record(record) => {
-                let fields = record.json_fields().into_iter().map(|(key, value)| (Some(key.as_bytes()), value));
+                let fields = record.json_fields()?.into_iter().map(|(key, value)| (Some(key.as_bytes()), value));
                 self.items(['{', '}'], fields, depth)?;
             }
             _ => match as_string(value) {

@@ -44,7 +44,7 @@ fn decode(value: &DeValue, text: &str) -> Option<Value> {
 
 pub(crate) fn write(value: &Value) -> Result<String> {
     let mut out = String::new();
-    match entries(value) {
+    match entries(value)? {
         Some(entries) => table(&mut out, &mut Vec::new(), &entries, 0)?,
         None if value.is_nil() => return Err(limits::exceeded("nil cannot be written as TOML".to_owned())),
         None if is_table_list(value) => return Err("toml: top-level values must be Go maps or structs".into()),
@@ -54,13 +54,13 @@ pub(crate) fn write(value: &Value) -> Result<String> {
 }
 
 /// A table's entries without its nils, and with its own tables last.
-fn entries(value: &Value) -> Option<Vec<(Str, Value)>> {
+fn entries(value: &Value) -> Result<Option<Vec<(Str, Value)>>> {
     let mut entries = match value {
         Value::Map(map) => map.snapshot(),
         Value::Record(record) => {
-            record.fields.iter().map(|field| (Str::new(field.name), field.value.clone())).collect()
+            record.fields()?.iter().map(|field| (Str::new(field.name), field.value.clone())).collect()
         }
-        _ => return None,
+        _ => return Ok(None),
     };
     entries.retain(|(_, value)| match value {
         Value::List(list) => !list.is_nil(),
@@ -68,7 +68,7 @@ fn entries(value: &Value) -> Option<Vec<(Str, Value)>> {
         _ => !value.is_nil(),
     });
     entries.sort_by_key(|(_, value)| is_table(value) || is_table_list(value));
-    Some(entries)
+    Ok(Some(entries))
 }
 
 fn is_table(value: &Value) -> bool {
@@ -98,7 +98,7 @@ fn table(out: &mut String, path: &mut Vec<String>, content: &[(Str, Value)], dep
                 let gap = if !out.is_empty() && (path.len() == 1 || open == "[[") { "\n" } else { "" };
                 let _ = writeln!(out, "{gap}{indent}{open}{}{close}", path.join("."));
                 limits::text(out.len())?;
-                table(out, path, &entries(section).unwrap_or_default(), depth)?;
+                table(out, path, &entries(section)?.unwrap_or_default(), depth)?;
             }
             path.pop();
         }
@@ -108,7 +108,7 @@ fn table(out: &mut String, path: &mut Vec<String>, content: &[(Str, Value)], dep
 
 fn inline(out: &mut String, value: &Value, depth: usize) -> Result<()> {
     limits::text(out.len())?;
-    let (items, open, close): (Vec<_>, _, _) = match (value.to_list()?, entries(value)) {
+    let (items, open, close): (Vec<_>, _, _) = match (value.to_list()?, entries(value)?) {
         (Some(list), _) => (list.iter().map(|item| (String::new(), item.clone())).collect(), '[', ']'),
         (_, Some(entries)) => {
             (entries.into_iter().map(|(name, value)| (key(&name) + " = ", value)).collect(), '{', '}')

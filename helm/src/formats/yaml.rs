@@ -74,7 +74,7 @@ impl Builder {
                 self.map(map.entries().iter().map(|(key, value)| (key.lossy(), value)), depth)?
             }
             Value::Record(record) => {
-                self.map(record.json_fields().into_iter().map(|(key, value)| (key.into(), value)), depth)?
+                self.map(record.json_fields()?.into_iter().map(|(key, value)| (key.into(), value)), depth)?
             }
             _ => match json::as_string(value) {
                 Some(text) => self.text(text.into(), depth)?,

@@ -1,65 +1,76 @@
 //! Sprig's X.509 certificates, with the same subject, usages and lifetime.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
 use rcgen::ExtendedKeyUsagePurpose::{ClientAuth, ServerAuth};
 use rcgen::KeyUsagePurpose::{DigitalSignature, KeyCertSign, KeyEncipherment};
 use rcgen::{BasicConstraints, CertificateParams, DistinguishedName, DnType, IsCa, Issuer, KeyPair, SanType};
 
+use super::crypto::SLOW_STEPS;
 use super::encoding::decode_base64;
 use super::{Function, keys, random};
 use crate::failure::Result;
 use crate::go::text::lossy;
-use crate::value::{ListType, Record, RecordType, Value};
+use crate::limits;
+use crate::template::Machine;
+use crate::value::{Fields, ListType, Record, RecordType, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function!("genPrivateKey", |kind: Cow<str>| keys::generate(&kind)?),
     function!("genCA", machine => |name: Cow<str>, days: i64| {
-        issue(authority(&name, days)?, &machine.resources.rsa_keys.take()?, None)?
+        issue_on_demand(machine, authority(&name, days)?, None)?
     }),
     function!("genCAWithKey", |name: Cow<str>, days: i64, key: Cow<str>| {
-        issue(authority(&name, days)?, &keys::from_pem(&key)?, None)?
+        RecordType::Certificate.with(issue(authority(&name, days)?, &keys::from_pem(&key)?, None)?)
     }),
     function!("genSelfSignedCert", machine => |name: Cow<str>, ips: &Value, hosts: &Value, days: i64| {
-        issue(leaf(&name, ips, hosts, days)?, &machine.resources.rsa_keys.take()?, None)?
+        issue_on_demand(machine, leaf(&name, ips, hosts, days)?, None)?
     }),
     function!("genSelfSignedCertWithKey", |name: Cow<str>, ips: &Value, hosts: &Value, days: i64, key: Cow<str>| {
-        issue(leaf(&name, ips, hosts, days)?, &keys::from_pem(&key)?, None)?
+        RecordType::Certificate.with(issue(leaf(&name, ips, hosts, days)?, &keys::from_pem(&key)?, None)?)
     }),
-    function!("genSignedCert", machine => |name: Cow<str>, ips: &Value, hosts: &Value, days: i64, ca: &Record| {
-        issue(leaf(&name, ips, hosts, days)?, &machine.resources.rsa_keys.take()?, Some(ca))?
+    function!("genSignedCert", machine => |name: Cow<str>, ips: &Value, hosts: &Value, days: i64, ca: &Rc<Record>| {
+        issue_on_demand(machine, leaf(&name, ips, hosts, days)?, Some(ca.clone()))?
     }),
     function!("genSignedCertWithKey", |name: Cow<str>,
                                        ips: &Value,
                                        hosts: &Value,
                                        days: i64,
-                                       ca: &Record,
+                                       ca: &Rc<Record>,
                                        key: Cow<str>| {
-        issue(leaf(&name, ips, hosts, days)?, &keys::from_pem(&key)?, Some(ca))?
+        RecordType::Certificate.with(issue(leaf(&name, ips, hosts, days)?, &keys::from_pem(&key)?, Some(ca))?)
     }),
     function!("buildCustomCert", |certificate: &[u8], key: &[u8]| {
         let certificate = decode_base64(certificate).map_err(|_| "unable to decode base64 certificate")?;
         let key = decode_base64(key).map_err(|_| "unable to decode base64 private key")?;
         issuer(&certificate, &key)?;
-        pair(certificate.into(), key.into())
+        RecordType::Certificate.with(pair(certificate.into(), key.into()))
     }),
 ];
 
-fn pair(certificate: Value, key: Value) -> Value {
-    RecordType::Certificate.with([("Cert", "Cert", certificate), ("Key", "Key", key)])
+fn pair(certificate: Value, key: Value) -> Fields<2> {
+    [("Cert", "Cert", certificate), ("Key", "Key", key)]
+}
+
+/// Many charts make a certificate first and only then test whether they need it, so its key is made when it is read.
+fn issue_on_demand(machine: &Machine, params: CertificateParams, ca: Option<Rc<Record>>) -> Result<Value> {
+    limits::spend(SLOW_STEPS)?;
+    let keys = machine.resources.rsa_keys.clone();
+    Ok(RecordType::Certificate.on_demand(move || issue(params.clone(), &keys.take()?, ca.as_deref())))
 }
 
 fn issuer(certificate: &[u8], key: &[u8]) -> Result<Issuer<'static, KeyPair>> {
     Ok(Issuer::from_ca_cert_pem(&lossy(certificate), keys::from_pem(&lossy(key))?)?)
 }
 
-fn issue(mut params: CertificateParams, key: &KeyPair, ca: Option<&Record>) -> Result<Value> {
+fn issue(mut params: CertificateParams, key: &KeyPair, ca: Option<&Record>) -> Result<Fields<2>> {
     params.use_authority_key_identifier_extension = ca.is_some();
     let certificate = match ca {
         Some(ca) => {
-            let part = |name| ca.get(name).and_then(Value::as_bytes).unwrap_or_default();
-            params.signed_by(key, &issuer(part(b"Cert"), part(b"Key"))?)?
+            let part = |name| ca.get(name).map(|part| part.and_then(Value::as_bytes).unwrap_or_default());
+            params.signed_by(key, &issuer(part(b"Cert")?, part(b"Key")?)?)?
         }
         None => params.self_signed(key)?,
     };

@@ -1,7 +1,10 @@
 //! Private keys, in the PEM forms that Sprig writes.
 
+use std::cell::OnceCell;
 use std::sync::mpsc::{Receiver, sync_channel};
 
+use aws_lc_rs::encoding::AsDer;
+use aws_lc_rs::signature::{self, EcdsaKeyPair, Ed25519KeyPair};
 use pem::{EncodeConfig, LineEnding, Pem};
 use rcgen::{KeyPair, PKCS_ECDSA_P256_SHA256, PKCS_ED25519, PKCS_RSA_SHA256, RsaKeySize};
 
@@ -12,26 +15,41 @@ use crate::limits;
 /// The most threads that make keys. Charts seldom need more keys than this at once.
 const MAX_WORKERS: usize = 4;
 
-/// Keys for certificates. Finding primes is most of the time that such a chart takes to render, and a chart that
-/// wants one key nearly always wants another, so from the first request they are made on every core.
-/// When the render ends, each thread stops after the key that it is working on.
+/// RSA keys that are being made on every core, since finding primes takes a long and random time.
+/// Once this is dropped, each thread stops after the key that it is working on.
+struct Race {
+    size: RsaKeySize,
+    keys: Receiver<Result<KeyPair, rcgen::Error>>,
+}
+
+impl Race {
+    fn start(size: RsaKeySize, keys_per_thread: usize) -> Self {
+        let (sender, keys) = sync_channel(0);
+        for _ in 0..std::thread::available_parallelism().map_or(0, usize::from).min(MAX_WORKERS) {
+            let sender = sender.clone();
+            let work = move || (0..keys_per_thread).try_for_each(|_| sender.send(rsa(size)).ok());
+            drop(std::thread::Builder::new().spawn(work));
+        }
+        Self { size, keys }
+    }
+
+    fn next(&self) -> Result<KeyPair> {
+        // The channel is closed if no thread could be started.
+        Ok(self.keys.recv().unwrap_or_else(|_| rsa(self.size))?)
+    }
+}
+
+fn rsa(size: RsaKeySize) -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, size)
+}
+
+/// Keys for certificates. A chart that wants one nearly always wants another, so the race goes on for the whole render.
 #[derive(Default)]
-pub(super) struct RsaSupply(Option<Receiver<Result<KeyPair, rcgen::Error>>>);
+pub(super) struct RsaSupply(OnceCell<Race>);
 
 impl RsaSupply {
-    pub fn take(&mut self) -> Result<KeyPair> {
-        limits::spend(SLOW_STEPS)?;
-        let generate = || KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, RsaKeySize::_2048);
-        let keys = self.0.get_or_insert_with(|| {
-            let (sender, receiver) = sync_channel(0);
-            for _ in 0..std::thread::available_parallelism().map_or(0, usize::from).min(MAX_WORKERS) {
-                let sender = sender.clone();
-                drop(std::thread::Builder::new().spawn(move || while sender.send(generate()).is_ok() {}));
-            }
-            receiver
-        });
-        // The channel is closed only if no thread could be started.
-        Ok(keys.recv().unwrap_or_else(|_| generate())?)
+    pub fn take(&self) -> Result<KeyPair> {
+        self.0.get_or_init(|| Race::start(RsaKeySize::_2048, usize::MAX)).next()
     }
 }
 
@@ -43,9 +61,9 @@ impl From<rcgen::Error> for Failure {
 
 /// `genPrivateKey`
 pub(super) fn generate(kind: &str) -> Result<String> {
-    limits::spend(SLOW_STEPS)?;
+    limits::spend(if matches!(kind, "" | "rsa") { 10 * SLOW_STEPS } else { SLOW_STEPS })?;
     to_pem(&match kind {
-        "" | "rsa" => KeyPair::generate_rsa_for(&PKCS_RSA_SHA256, RsaKeySize::_4096)?,
+        "" | "rsa" => Race::start(RsaKeySize::_4096, 1).next()?,
         "ecdsa" => KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?,
         "ed25519" => KeyPair::generate_for(&PKCS_ED25519)?,
         "dsa" => return Err("DSA keys are obsolete and are not made here; use rsa, ecdsa or ed25519".into()),
@@ -59,8 +77,6 @@ pub(super) fn from_pem(text: &str) -> Result<KeyPair> {
 
 /// RSA is written as PKCS #1 and ECDSA as SEC 1, since some programs read nothing else. Ed25519 has only PKCS #8.
 pub(super) fn to_pem(key: &KeyPair) -> Result<String> {
-    use aws_lc_rs::encoding::AsDer;
-    use aws_lc_rs::signature::{self, EcdsaKeyPair, Ed25519KeyPair};
     let der = key.serialized_der();
     let curves = [
         &signature::ECDSA_P256_SHA256_ASN1_SIGNING,

@@ -1,6 +1,7 @@
 //! The methods of Helm's own objects: `.Files`, `.Values` and `.Capabilities`.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use bstr::ByteSlice;
 use data_encoding::BASE64;
@@ -71,8 +72,8 @@ const API_VERSIONS: &[Function] = &[function!("Has", |versions: &Value, wanted: 
 })];
 
 const KUBE_VERSION: &[Function] = &[
-    function!("String", |it: &Record| it.get(b"Version").unwrap_or(&Value::Nil)),
-    function!("GitVersion", |it: &Record| it.get(b"Version").unwrap_or(&Value::Nil)),
+    function!("String", |it: &Rc<Record>| it.get(b"Version")?.unwrap_or(&Value::Nil)),
+    function!("GitVersion", |it: &Rc<Record>| it.get(b"Version")?.unwrap_or(&Value::Nil)),
 ];
 
 const CAPABILITIES: &[Function] = &[function!("Copy", |it: &Value| it)];

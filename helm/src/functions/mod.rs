@@ -24,8 +24,10 @@ mod strings;
 mod urls;
 mod versions;
 
-use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::LazyLock;
+
+use foldhash::HashMap;
 
 use crate::Lookup;
 use crate::value::{Map, Str, WeakMap};
@@ -70,8 +72,8 @@ pub fn function_names() -> impl Iterator<Item = &'static str> {
 #[derive(Default)]
 pub(crate) struct Resources<'a> {
     lookup: Option<&'a dyn Lookup>,
-    regexes: HashMap<Str, std::rc::Rc<regex::bytes::Regex>>,
-    rsa_keys: keys::RsaSupply,
+    regexes: HashMap<Str, Rc<regex::bytes::Regex>>,
+    rsa_keys: Rc<keys::RsaSupply>,
     /// Maps that were given a list or a map, and so may be part of a cycle that only emptying them frees.
     linked: Vec<WeakMap>,
 }

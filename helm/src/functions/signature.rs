@@ -1,6 +1,7 @@
 //! How a function declares its parameters, and how Go checks arguments against them.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use crate::failure::Result;
 use crate::go::time::Time;
@@ -172,7 +173,7 @@ parameters! {
     &'v Map: Map, Value::Map(map) => map;
     &'v Time: Time, Value::Time(time) => time;
     &'v (Version, String): Version, Value::Version(version, _) => version;
-    &'v Record: Certificate, Value::Record(record) => record;
+    &'v Rc<Record>: Certificate, Value::Record(record) => record;
 }
 
 impl<'v> Parameter<'v> for &'v [Value] {

@@ -133,7 +133,7 @@ impl Spec {
             (Value::Record(record), _) => {
                 let named = self.verb == 'v' && (self.plus || self.sharp);
                 let label = |name| if named { Label::Field(name) } else { Label::None };
-                let fields = record.fields.iter().map(|field| (label(field.name), field.value.clone()));
+                let fields = record.fields()?.iter().map(|field| (label(field.name), field.value.clone()));
                 (if value.kind() == "ptr" { "&{" } else { "{" }, b'}', false, fields.collect())
             }
             _ => return Ok(()),

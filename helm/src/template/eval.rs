@@ -110,7 +110,7 @@ impl<'c, 'a> Call<'c, 'a> {
             Value::Absent => out.extend(NO_VALUE),
             // Its `String` method is on the pointer, which an action reaches and `printf` does not.
             Value::Record(record) if record.go_type == RecordType::KubeVersion => {
-                fmt::append(out, record.get(b"Version").unwrap_or(value))?;
+                fmt::append(out, record.get(b"Version")?.unwrap_or(value))?;
             }
             // An action follows a pointer before it prints.
             Value::Record(_) => out.extend(fmt::to_text(value)?.iter().skip_while(|&&byte| byte == b'&')),
@@ -203,7 +203,7 @@ impl<'c, 'a> Call<'c, 'a> {
             Value::Absent => return Ok(owner),
             Value::Nil => return Err(format!("nil pointer evaluating interface {{}}.{}", lossy(name)).into()),
             Value::Map(map) => Some(map.get_or_zero(name)),
-            Value::Record(record) => record.get(name).cloned(),
+            Value::Record(record) => record.get(name)?.cloned(),
             _ => None,
         };
         match found {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
+use bstr::{ByteSlice, Finder};
 
 use super::ast::SyntaxError;
 use crate::go::text;
@@ -43,6 +43,7 @@ impl Token {
 
 pub(super) struct Lexer<'a> {
     source: &'a [u8],
+    opener: Finder<'static>,
     at: usize,
     /// Where the current action starts.
     pub action: usize,
@@ -56,7 +57,7 @@ fn is_space(byte: &u8) -> bool {
 
 impl<'a> Lexer<'a> {
     pub fn new(source: &'a [u8]) -> Self {
-        Self { source, at: 0, action: 0, trims: false }
+        Self { source, opener: Finder::new("{{"), at: 0, action: 0, trims: false }
     }
 
     pub fn slice(&self, range: Range<usize>) -> &'a [u8] {
@@ -81,7 +82,7 @@ impl<'a> Lexer<'a> {
             self.skip(is_space);
         }
         let start = self.at;
-        let Some(length) = self.rest().find("{{") else {
+        let Some(length) = self.opener.find(self.rest()) else {
             self.at = self.source.len();
             return (start..self.at, false);
         };

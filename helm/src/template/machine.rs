@@ -1,9 +1,10 @@
 //! The set of a chart's templates, and the state that lasts while they run.
 
-use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
+use foldhash::HashMap;
 
 use super::ast::{Parsed, SyntaxError, Tree};
 use super::eval::Call;
@@ -59,8 +60,8 @@ impl<'a> Machine<'a> {
     pub fn add(&mut self, path: &str, text: &'a Content) -> Result<Template> {
         let source = Rc::new(Source { path: Some(path.to_owned()), text: text.clone() });
         let parsed = match self.files.entry(text) {
-            std::collections::hash_map::Entry::Occupied(known) => known.get().clone(),
-            std::collections::hash_map::Entry::Vacant(place) => place.insert(source.parse()?.into()).clone(),
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => place.insert(source.parse()?.into()).clone(),
         };
         let main = (Str::new(path), parsed.main.clone());
         for (name, tree) in std::iter::once(&main).chain(&parsed.definitions) {
@@ -150,8 +151,9 @@ fn without_no_value(text: Vec<u8>) -> Vec<u8> {
 
 impl Source {
     fn parse(&self) -> Result<Parsed> {
-        let in_actions = self.text.split_str("{{").skip(1).map(|rest| rest.find("}}").unwrap_or(rest.len()) + 4);
-        let weight = in_actions.sum::<usize>();
+        // Plain text costs nothing in a tree, but only a large file is worth a pass to find out how much it has.
+        let actions = self.text.split_str("{{").skip(1).map(|rest| rest.find("}}").unwrap_or(rest.len()) + 4);
+        let weight = if self.text.len() < 100_000 { self.text.len() } else { actions.sum() };
         let within_limits = limits::room_for(weight.saturating_mul(TREE_GROWTH)).and_then(|()| limits::spend(weight));
         within_limits.map_err(|failure| failure.through(self.frame(0, false)))?;
         parse(&self.text).map_err(|SyntaxError { at, message, subject }| {

@@ -1,8 +1,9 @@
 //! The values that templates work on. They keep their Go types, since templates can see those.
 
-mod containers;
 mod convert;
+mod map;
 mod record;
+mod sequences;
 
 use std::rc::Rc;
 
@@ -11,8 +12,9 @@ use crate::go::time::Time;
 use crate::limits;
 use crate::version::Version;
 
-pub(crate) use containers::{List, ListType, Map, MapType, Str, WeakMap};
-pub(crate) use record::{Record, RecordType};
+pub(crate) use map::{Map, MapType, WeakMap};
+pub(crate) use record::{Fields, Record, RecordType};
+pub(crate) use sequences::{List, ListType, Str};
 
 /// Cloning is cheap, and a cloned map is the same map.
 #[derive(Clone, Default)]
@@ -165,7 +167,7 @@ impl Value {
                 all_equal(a.values().zip(b.values()), depth)? && a.keys().eq(b.keys())
             }
             (Self::Record(a), Self::Record(b)) => {
-                all_equal(a.fields.iter().zip(&b.fields).map(|(a, b)| (&a.value, &b.value)), depth)?
+                all_equal(a.fields()?.iter().zip(b.fields()?).map(|(a, b)| (&a.value, &b.value)), depth)?
             }
             (Self::Time(a), Self::Time(b)) => a == b,
             (Self::Version(a, _), Self::Version(b, _)) => a == b,

@@ -1,10 +1,17 @@
 //! Go structs that templates can reach, such as `.Chart`: named fields in a fixed order.
 
+use std::cell::OnceCell;
+
 use super::Value;
+use crate::failure::Result;
+
+type Maker = Box<dyn Fn() -> Result<Vec<Field>>>;
 
 pub(crate) struct Record {
     pub go_type: RecordType,
-    pub fields: Vec<Field>,
+    fields: OnceCell<Vec<Field>>,
+    /// Makes the fields when they are first read.
+    make: Option<Maker>,
 }
 
 pub(crate) struct Field {
@@ -41,32 +48,50 @@ impl RecordType {
     }
 
     /// A struct of this type, from each field's name, JSON name and value.
-    pub fn with<const N: usize>(self, fields: [(&'static str, &'static str, Value); N]) -> Value {
-        let fields = fields.into_iter().map(|(name, json, value)| Field { name, json, value }).collect();
-        Value::Record(Record { go_type: self, fields }.into())
+    pub fn with<const N: usize>(self, fields: Fields<N>) -> Value {
+        Value::Record(Record { go_type: self, fields: to_vec(fields).into(), make: None }.into())
+    }
+
+    /// A struct that costs nothing unless a template reads it.
+    pub fn on_demand<const N: usize>(self, make: impl Fn() -> Result<Fields<N>> + 'static) -> Value {
+        let make: Maker = Box::new(move || make().map(to_vec));
+        Value::Record(Record { go_type: self, fields: OnceCell::new(), make: Some(make) }.into())
     }
 }
 
+pub(crate) type Fields<const N: usize> = [(&'static str, &'static str, Value); N];
+
+fn to_vec<const N: usize>(fields: Fields<N>) -> Vec<Field> {
+    fields.into_iter().map(|(name, json, value)| Field { name, json, value }).collect()
+}
+
 impl Record {
+    pub fn fields(&self) -> Result<&[Field]> {
+        if let (None, Some(make)) = (self.fields.get(), &self.make) {
+            drop(self.fields.set(crate::limits::with_stack(make)?));
+        }
+        Ok(self.fields.get().map_or(&[], Vec::as_slice))
+    }
+
     /// A field of this struct or of one that it embeds.
-    pub fn get(&self, name: &[u8]) -> Option<&Value> {
-        self.fields.iter().find_map(|field| match &field.value {
-            _ if field.name.as_bytes() == name => Some(&field.value),
-            Value::Record(embedded) if field.json.is_empty() => embedded.get(name),
-            _ => None,
-        })
+    pub fn get(&self, name: &[u8]) -> Result<Option<&Value>> {
+        let fields = self.fields()?;
+        match (fields.iter().find(|field| field.name.as_bytes() == name), fields.first()) {
+            (None, Some(Field { json: "", value: Value::Record(embedded), .. })) => embedded.get(name),
+            (field, _) => Ok(field.map(|field| &field.value)),
+        }
     }
 
     /// The fields that JSON has, under their names there.
-    pub fn json_fields(&self) -> Vec<(&'static str, &Value)> {
+    pub fn json_fields(&self) -> Result<Vec<(&'static str, &Value)>> {
         let mut fields = Vec::new();
-        for Field { json, value, .. } in &self.fields {
+        for Field { json, value, .. } in self.fields()? {
             match value {
-                Value::Record(embedded) if json.is_empty() => fields.extend(embedded.json_fields()),
+                Value::Record(embedded) if json.is_empty() => fields.extend(embedded.json_fields()?),
                 _ if json.ends_with('?') && !value.is_true() => {}
                 _ => fields.push((json.trim_end_matches('?'), value)),
             }
         }
-        fields
+        Ok(fields)
     }
 }

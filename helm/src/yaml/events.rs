@@ -8,14 +8,14 @@ use std::mem::MaybeUninit;
 
 use libyaml_rs as sys;
 
-use super::{Error, colons};
+use super::{Error, stand_ins};
 
 pub(super) enum Event {
     DocumentStart,
     DocumentEnd,
     StreamEnd,
     Alias(String),
-    Scalar { anchor: Option<String>, tag: Option<String>, text: String, unquoted: bool },
+    Scalar { anchor: Option<String>, tag: Option<String>, text: String, unquoted: bool, double_quoted: bool },
     ListStart { anchor: Option<String> },
     MapStart { anchor: Option<String> },
     CollectionEnd,
@@ -41,7 +41,7 @@ unsafe impl Send for Events<'_> {}
 
 impl<'a> Events<'a> {
     pub fn new(text: &'a str) -> Self {
-        let text = colons::hide(text);
+        let text = stand_ins::hide(text);
         let parser = Box::into_raw(Box::new(MaybeUninit::<sys::yaml_parser_t>::uninit())).cast();
         // SAFETY: `parser` is allocated and is initialised first, which cannot fail: running out of memory aborts.
         // The bytes of `text` stay where they are for as long as the parser lives.
@@ -66,8 +66,8 @@ impl<'a> Events<'a> {
                 copied
             };
             if let Some(mut event) = event {
-                if let (Event::Scalar { text, .. }, Cow::Owned(_)) = (&mut event, &self.text) {
-                    colons::restore(text);
+                if let (Event::Scalar { text, double_quoted, .. }, Cow::Owned(_)) = (&mut event, &self.text) {
+                    stand_ins::restore(text, *double_quoted);
                 }
                 return Ok(Located { event, line: mark.line as usize + 1, column: mark.column as usize + 1 });
             }
@@ -121,6 +121,7 @@ unsafe fn copy_event(raw: &sys::yaml_event_t) -> Option<Event> {
                     tag: copy_text(scalar.tag),
                     text: crate::go::text::lossy(bytes).into_owned(),
                     unquoted: scalar.style == sys::YAML_PLAIN_SCALAR_STYLE,
+                    double_quoted: scalar.style == sys::YAML_DOUBLE_QUOTED_SCALAR_STYLE,
                 }
             }
             sys::YAML_SEQUENCE_START_EVENT => Event::ListStart { anchor: copy_text(raw.data.sequence_start.anchor) },

@@ -11,12 +11,12 @@
 //! # Ok::<(), helm::yaml::Error>(())
 //! ```
 
-mod colons;
 pub(crate) mod emit;
 mod events;
 mod node;
 mod read;
 mod resolve;
+mod stand_ins;
 mod write;
 
 pub use node::{Entry, Kind, Node, Scalar, Tag};

@@ -129,7 +129,7 @@ impl Node {
     /// A map's entries in the order written, with `<<` merged in and the last of equal keys winning.
     /// Anything but a map is an error.
     pub fn entries(&self) -> Result<Vec<Entry<'_>>, Error> {
-        let mut entries = IndexMap::new();
+        let mut entries = IndexMap::with_hasher(foldhash::fast::RandomState::default());
         self.each_entry(&mut |entry| {
             entries.insert(entry.key.clone(), entry);
             Ok(())

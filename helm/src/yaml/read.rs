@@ -85,7 +85,7 @@ impl Documents<'_> {
         let too_deep = || error(format!("lists and maps are nested more than {MAX_DEPTH} deep"));
         let too_large = || error(format!("aliases expand to more than {} MiB", MAX_ALIAS_BYTES >> 20));
         let (anchor, kind) = match event {
-            Event::Scalar { anchor, tag, text, unquoted } => {
+            Event::Scalar { anchor, tag, text, unquoted, .. } => {
                 let plain = unquoted && tag.is_none();
                 (anchor, Kind::Scalar(Scalar { text, plain, tag: tag.as_deref().and_then(Tag::from_uri) }))
             }

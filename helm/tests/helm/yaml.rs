@@ -26,6 +26,12 @@ fn a_word_in_brackets_may_end_in_a_colon() {
 }
 
 #[test]
+fn an_apostrophe_may_be_escaped_in_double_quotes() {
+    let value = yaml::to_json(r#"["it\'s", "\\'", 'a\', b\'c]"#).unwrap();
+    assert_eq!(value, json!(["it's", "\\'", "a\\", "b\\'c"]));
+}
+
+#[test]
 fn documents_know_their_lines() {
     let lines: Vec<_> = yaml::documents("a: 1\n---\n# note\nb: 2\n").map(|node| node.unwrap().line).collect();
     assert_eq!(lines, [1, 4]);

@@ -1,0 +1,40 @@
+//! Two things that go-yaml reads and libyaml refuses: `[nginx:, a:]`, which a template writes when a tag is empty,
+//! and the escape in `"it\'s"`. The colon or backslash passes through libyaml as another character.
+
+use std::borrow::Cow;
+
+/// Code points that Unicode reserves for a program's own use.
+const COLON: char = '\u{fdd0}';
+const BACKSLASH: char = '\u{fdd1}';
+
+pub(super) fn hide(text: &str) -> Cow<'_, str> {
+    let stand_in = |at: usize| match text.as_bytes().split_at(at) {
+        // After a word such a colon is content, whatever kind of scalar it is in.
+        (before, [b':', b',' | b'?' | b'[' | b']' | b'{' | b'}', ..]) => {
+            let last = before.iter().rfind(|&&byte| byte != b' ')?;
+            (!b"\t\r\n\"',:[]{}".contains(last)).then_some((at, COLON))
+        }
+        (before, [b'\\', b'\'', ..]) => {
+            (before.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0).then_some((at, BACKSLASH))
+        }
+        _ => None,
+    };
+    let mut places = memchr::memchr2_iter(b':', b'\\', text.as_bytes()).filter_map(stand_in).peekable();
+    if places.peek().is_none() || text.contains(COLON) || text.contains(BACKSLASH) {
+        return text.into();
+    }
+    let mut hidden = String::with_capacity(text.len() + 64);
+    let mut copied = 0;
+    for (at, stand_in) in places {
+        hidden.push_str(text.get(copied..at).unwrap_or_default());
+        hidden.push(stand_in);
+        copied = at + 1;
+    }
+    (hidden + text.get(copied..).unwrap_or_default()).into()
+}
+
+pub(super) fn restore(text: &mut String, is_double_quoted: bool) {
+    if !text.is_ascii() {
+        *text = text.replace(COLON, ":").replace(BACKSLASH, if is_double_quoted { "" } else { "\\" });
+    }
+}
