@@ -2,6 +2,7 @@
 
 use super::tree::Active;
 use crate::failure::Result;
+use crate::limits;
 use crate::value::{Map, Str, Value};
 
 const GLOBAL: &str = "global";
@@ -18,7 +19,9 @@ pub(super) enum Nulls {
 pub(super) fn coalesce(chart: &Active, values: &Map, nulls: Nulls) -> Result<()> {
     for (key, default) in chart.defaults.deep_copy(0)?.snapshot() {
         let is_subchart = chart.subcharts.iter().any(|subchart| subchart.name.as_bytes() == &*key);
-        fill_key(values, key, default, nulls, if is_subchart { Nulls::Keep } else { nulls });
+        if let Some((own, default)) = fill_key(values, key, default, nulls) {
+            fill(&own, &default, if is_subchart { Nulls::Keep } else { nulls }, 0)?;
+        }
     }
     for subchart in &chart.subcharts {
         let name = subchart.name;
@@ -26,38 +29,41 @@ pub(super) fn coalesce(chart: &Active, values: &Map, nulls: Nulls) -> Result<()>
         let own =
             own.as_map().ok_or_else(|| format!("the value of {name} must be a map, as it is for that subchart"))?;
         values.insert(Str::new(name), own.clone().into());
-        pass_globals(values, own);
+        pass_globals(values, own)?;
         coalesce(subchart, own, nulls)?;
     }
     Ok(())
 }
 
 /// Adds to `upper` what only `lower` has.
-pub(super) fn fill(upper: &Map, lower: &Map, nulls: Nulls) {
-    for (key, value) in lower.snapshot() {
-        fill_key(upper, key, value, nulls, nulls);
-    }
+pub(super) fn fill(upper: &Map, lower: &Map, nulls: Nulls, depth: usize) -> Result<()> {
+    limits::descend(depth, lower.len(), |depth| {
+        let mut inner = lower.snapshot().into_iter().filter_map(|(key, value)| fill_key(upper, key, value, nulls));
+        inner.try_for_each(|(upper, lower)| fill(&upper, &lower, nulls, depth))
+    })
 }
 
-fn fill_key(upper: &Map, key: Str, lower: Value, nulls: Nulls, nulls_inside: Nulls) {
+/// Settles one key, unless both layers have a map there: then it returns the two.
+fn fill_key(upper: &Map, key: Str, lower: Value, nulls: Nulls) -> Option<(Map, Map)> {
     match (upper.get(&key), lower) {
         (None, lower) => upper.insert(key, lower),
         (Some(Value::Nil), _) if nulls == Nulls::Delete => upper.remove(&key),
-        (Some(Value::Map(upper)), Value::Map(lower)) => fill(&upper, &lower, nulls_inside),
+        (Some(Value::Map(upper)), Value::Map(lower)) => return Some((upper, lower)),
         _ => {}
     }
+    None
 }
 
 /// The parent's globals win. As in Helm, a map among them is copied only one level deep.
-fn pass_globals(parent: &Map, child: &Map) {
+fn pass_globals(parent: &Map, child: &Map) -> Result<()> {
     let globals = |values: &Map| values.get(GLOBAL).map_or_else(|| Some(Map::new()), |value| value.as_map().cloned());
-    let Some((from, to)) = globals(parent).zip(globals(child)) else { return };
+    let Some((from, to)) = globals(parent).zip(globals(child)) else { return Ok(()) };
     for (key, value) in from.snapshot() {
         match (value, to.get(&key)) {
             (Value::Map(map), own @ (None | Some(Value::Map(_)))) => {
                 let copy = map.snapshot().into_iter().collect();
                 if let Some(Value::Map(own)) = own {
-                    fill(&copy, &own, Nulls::Keep);
+                    fill(&copy, &own, Nulls::Keep, 0)?;
                 }
                 to.insert(key, copy.into());
             }
@@ -66,4 +72,5 @@ fn pass_globals(parent: &Map, child: &Map) {
         }
     }
     child.insert(Str::new(GLOBAL), to.into());
+    Ok(())
 }

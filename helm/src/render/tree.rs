@@ -105,12 +105,12 @@ impl<'c> Active<'c> {
                 };
                 let keys = import.parent.rsplit('.').filter(|_| import.parent != ".");
                 let placed = keys.fold(found, |inner, key| Map::of([(key, inner.into())]));
-                fill(&imported, &placed.deep_copy(0)?, Nulls::Keep);
+                // Not a copy: in Helm, two imports to one place also change the first subchart's values.
+                fill(&imported, &placed, Nulls::Keep, 0)?;
             }
         }
         self.defaults = values.deep_copy(0)?;
-        fill(&self.defaults, &imported, Nulls::Keep);
-        Ok(())
+        fill(&self.defaults, &imported.deep_copy(0)?, Nulls::Keep, 0)
     }
 }
 

@@ -30,7 +30,9 @@ fn encoders_agree_byte_for_byte() {
 fn yaml_is_read_alike() {
     let mut rng = rng();
     let cases = scaled(3000).map(|round| {
-        let (a, b) = (random_text(&mut rng), random_text(&mut rng));
+        // In go-yaml a comma or bracket can be part of a tag, and in libyaml it cannot.
+        let [a, b] = [(); 2].map(|()| random_text(&mut rng));
+        let [a, b] = [a, b].map(|text| if text.contains([',', '[', ']']) { text.replace('!', "") } else { text });
         let text = match round % 6 {
             0 => helm::yaml::to_string(&json!({"key": random_value(&mut rng, 3)})),
             // Inside brackets libyaml allows `?` in a word and ends a tag at a comma, and go-yaml does neither.

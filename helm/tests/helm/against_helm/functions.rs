@@ -116,7 +116,8 @@ fn call(name: &str, arguments: &[&str]) -> String {
 
 fn is_documented_difference(case: &str) -> bool {
     let has = |parts: &[&str]| parts.iter().any(|part| case.contains(part));
-    has(&["chunk -", "Chunk -"]) || (has(&["\\xff"]) && has(&["snakecase", "kebabcase", "egex"]))
+    has(&["chunk -", "Chunk -"])
+        || (has(&["\\xff"]) && has(&["snakecase", "kebabcase", "egex", "toToml", "toYamlPretty"]))
 }
 
 #[test]

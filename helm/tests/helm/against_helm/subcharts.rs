@@ -25,14 +25,14 @@ fn random_values(rng: &mut fastrand::Rng, below: &[&[&str]]) -> Value {
     values
 }
 
-/// Helm mixes up the copies of a chart that is used twice, if it has undeclared subcharts or `import-values`.
-fn random_chart(rng: &mut fastrand::Rng, name: &str, below: &[&[&str]], is_used_twice: bool) -> Files {
+/// Helm mixes up an aliased chart with its original, if it has undeclared subcharts or `import-values`.
+fn random_chart(rng: &mut fastrand::Rng, name: &str, below: &[&[&str]], is_aliased: bool) -> Files {
     let mut files = Files::new();
     let mut dependencies = Vec::new();
     if let Some(([own, aliases @ ..], deeper)) = below.split_first().map(|(names, deeper)| (*names, deeper)) {
-        let locals: Vec<_> = aliases.iter().chain([own]).filter(|_| is_used_twice || rng.u8(..4) > 0).collect();
+        let locals: Vec<_> = aliases.iter().chain([own]).filter(|_| is_aliased || rng.u8(..4) > 0).collect();
         files.extend(
-            random_chart(rng, own, deeper, locals.len() > 1)
+            random_chart(rng, own, deeper, locals.iter().any(|local| *local != own))
                 .into_iter()
                 .map(|(path, text)| (format!("charts/{own}/{path}"), text)),
         );
@@ -45,7 +45,7 @@ fn random_chart(rng: &mut fastrand::Rng, name: &str, below: &[&[&str]], is_used_
             ];
             extras
                 .into_iter()
-                .take(if is_used_twice { 2 } else { 3 })
+                .take(if is_aliased { 2 } else { 3 })
                 .filter(|_| rng.bool())
                 .for_each(|(key, value)| dependency[key] = value);
             dependencies.push(dependency);
