@@ -1,13 +1,15 @@
 //! Bounds on one render, so that no chart can hang the process, fill its memory or overflow its stack.
 //!
 //! The counters are per thread, which lets every function and every value's destructor reach them.
+#![allow(unexpected_cfgs, reason = "fuzz/instrument sets `fuzzing`")]
 
 use std::cell::Cell;
 
 use crate::failure::{Cause, Failure, Result};
 
 /// Steps of work: an action, a turn of a loop, an item visited, or 32 bytes of text made.
-const MAX_STEPS: usize = 100_000_000;
+/// A fuzzer gets fewer, so that only work that is not counted looks like a hang.
+const MAX_STEPS: usize = if cfg!(fuzzing) { 100_000 } else { 100_000_000 };
 /// Memory that live values may hold.
 const MAX_MEMORY: usize = 256 << 20;
 /// The longest string, and the most output of one template.
