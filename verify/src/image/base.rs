@@ -49,11 +49,16 @@ impl Base {
 pub struct Config {
     architecture: String,
     os: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "settings")]
     config: Settings,
     rootfs: Layers,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     history: Option<Vec<Value>>,
+}
+
+/// The specification lets any optional field be null.
+fn settings<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Settings, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 #[derive(Default, Deserialize, Serialize)]

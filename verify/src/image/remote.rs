@@ -14,6 +14,8 @@ use super::registry::Registry;
 use super::{Filesystem, Name, PLATFORM};
 
 const MAX_CONFIG_BYTES: u64 = 4 << 20;
+/// An index may list another.
+const MAX_INDEX_DEPTH: usize = 4;
 const MAX_LAYERS: usize = 128;
 const MAX_LAYER_BYTES: u64 = 4 << 30;
 
@@ -40,16 +42,11 @@ impl Image {
     pub async fn fetch(name: &Name) -> Result<Self, Problem> {
         let registry = Registry::connect(name, RegistryOperation::Pull).await?;
         let (mut manifest, digest) = read_manifest(&registry, name).await?;
-        let mut index_annotations = None;
-        if let Some(images) = manifest.manifests {
-            index_annotations = Some(manifest.annotations.unwrap_or_default());
-            let platforms: Vec<_> =
-                images.iter().map(|image| image.platform.clone().unwrap_or_default().name()).collect();
-            let Some((image, _)) = images.into_iter().zip(&platforms).find(|(_, platform)| *platform == PLATFORM)
-            else {
-                return Err(wrong_platform(name, &platforms.join(", ")));
-            };
-            (manifest, _) = read_manifest(&registry, &Name(name.0.clone_with_digest(image.digest))).await?;
+        let index_annotations = manifest.manifests.is_some().then(|| manifest.annotations.clone().unwrap_or_default());
+        for _ in 0..MAX_INDEX_DEPTH {
+            let Some(images) = &manifest.manifests else { break };
+            let digest = choose(name, images)?.digest.clone();
+            (manifest, _) = read_manifest(&registry, &Name(name.0.clone_with_digest(digest))).await?;
         }
 
         let config = manifest.config.filter(|config| config.size <= MAX_CONFIG_BYTES);
@@ -106,6 +103,14 @@ impl Image {
         }
         try_join_all(self.layers.iter().map(|layer| self.registry.blob(layer))).await
     }
+}
+
+/// The entry of an index for our platform, or else one that is not bound to any.
+fn choose<'a>(name: &Name, images: &'a [Descriptor]) -> Result<&'a Descriptor, Problem> {
+    let platform = |image: &Descriptor| image.platform.as_ref().map(Platform::name);
+    let find = |wanted: Option<&str>| images.iter().find(|image| platform(image).as_deref() == wanted);
+    let chosen = find(Some(PLATFORM)).or_else(|| find(None));
+    chosen.ok_or_else(|| wrong_platform(name, &images.iter().filter_map(platform).collect::<Vec<_>>().join(", ")))
 }
 
 async fn read_manifest(registry: &Registry, name: &Name) -> Result<(Manifest, String), Problem> {
