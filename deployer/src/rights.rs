@@ -4,6 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Value, json};
+
+use crate::object::{Fields, Key};
+
+/// The API group of roles and bindings.
+pub const RBAC: &str = "rbac.authorization.k8s.io";
+
+/// What a rule to paste grants, so that upgrades, waiting and pruning work too.
+pub const ALL_VERBS: [&str; 7] = ["get", "list", "watch", "create", "update", "patch", "delete"];
 
 /// A rule of a Role, a ClusterRole or a schema's service account.
 #[derive(Clone, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
@@ -169,4 +178,30 @@ fn rule_for(access: &Access) -> Rule {
             non_resource_urls: Vec::new(),
         },
     }
+}
+
+/// The `deployerServiceAccount` block that grants these rights.
+pub fn rules_to_paste(
+    in_namespace: impl IntoIterator<Item = Access>,
+    cluster_wide: impl IntoIterator<Item = Access>,
+) -> String {
+    let roles = [("Role", compact(in_namespace)), ("ClusterRole", compact(cluster_wide))];
+    let roles = roles.iter().filter(|(_, rules)| !rules.is_empty());
+    let roles: Vec<Value> =
+        roles.map(|(kind, rules)| json!({"type": kind, "rulesType": "CUSTOM", "rules": rules})).collect();
+    helm::yaml::to_string(
+        &json!({"deployerServiceAccount": {"description": "Installs the app's resources.", "roles": roles}}),
+    )
+}
+
+/// The Role or ClusterRole that an object in `namespace` means by this name.
+pub fn role_key(kind: &str, namespace: &str, name: &str) -> Key {
+    let namespace = if kind == "Role" { namespace } else { "" };
+    Key { group: RBAC.to_owned(), kind: kind.to_owned(), namespace: namespace.to_owned(), name: name.to_owned() }
+}
+
+/// What a role grants, unless it aggregates others.
+pub fn granted_by(role: &Value) -> Option<Vec<Access>> {
+    let rules = role.list("/rules").iter().filter_map(|rule| Rule::deserialize(rule).ok());
+    role["aggregationRule"].is_null().then(|| rules.flat_map(|rule| rule.accesses()).collect())
 }

@@ -36,5 +36,5 @@ pub use chart::{Chart, Dependency, Import, Maintainer, Metadata};
 pub use error::{Error, Frame, TemplateError, Violation, YamlError};
 pub use files::Files;
 pub use functions::function_names;
-pub use render::{Capabilities, Document, KubeVersion, Lookup, Options, Output, Release, Rendered};
+pub use render::{Capabilities, Document, Foreign, KubeVersion, Lookup, Options, Output, Release, Rendered};
 pub use values::{SetError, Values};

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use deployer::event::Event;
+use deployer::package::files;
 use deployer::problem::{Class, Problem, Problems, Result};
 use helm::{Chart, Error, Options, Release, Rendered, Values};
 use serde_json::json;
@@ -83,8 +84,8 @@ fn values(args: &Args) -> Result<Values, Problem> {
 }
 
 fn values_file(path: &Path) -> Result<serde_json::Value, Problem> {
-    let text = if path == "-" { std::io::read_to_string(std::io::stdin()) } else { std::fs::read_to_string(path) };
-    let text = text.map_err(|error| Problem::new(Class::Parameters, format!("cannot read the values: {error}")))?;
+    let text = if path == "-" { files::read_text_from(std::io::stdin(), "-") } else { files::read_text(path, "") };
+    let text = text.map_err(|problem| Problem { class: Class::Parameters, ..problem })?;
     match helm::yaml::to_json(&text) {
         Ok(values) if values.is_object() || values.is_null() => Ok(values),
         Ok(_) => Err(Problem::new(Class::Parameters, "the values must be a map")),

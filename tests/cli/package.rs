@@ -13,7 +13,7 @@ use crate::support::{App, Run, command, deployer, shared};
 const ANNOTATION: &str = "com.googleapis.cloudmarketplace.product.service.name";
 
 /// As much of an executable as tells its processor, and by its one segment whether it needs a loader.
-fn program(machine: u8, segment: u8) -> Vec<u8> {
+pub fn program(machine: u8, segment: u8) -> Vec<u8> {
     let mut program = vec![0; 120];
     program[..6].copy_from_slice(b"\x7fELF\x02\x01");
     for (at, byte) in [(18, machine), (32, 64), (54, 56), (56, 1), (64, segment)] {

@@ -67,6 +67,13 @@ impl App {
         self
     }
 
+    /// Makes `file` a symbolic link.
+    pub fn link(self, file: &str, target: impl AsRef<Path>) -> Self {
+        let app = self.write(file, "").remove(file);
+        std::os::unix::fs::symlink(target, app.path.join(file)).unwrap();
+        app
+    }
+
     pub fn append(self, file: &str, text: &str) -> Self {
         let content = self.read(file) + text;
         self.write(file, content)

@@ -13,6 +13,7 @@
 
 mod api;
 mod app;
+mod archive;
 mod cluster;
 mod http;
 pub mod node;
@@ -27,8 +28,9 @@ use std::time::{Duration, Instant};
 
 pub use api::Api;
 pub use app::App;
+pub use archive::Archive;
 pub use cluster::{Account, Cluster, VERSIONS, application_path};
-pub use http::Request;
+pub use http::{Listener, Request, respond};
 pub use proxy::{Fault, Proxy};
 pub use run::{Run, command, deployer};
 pub use site::{OBJECTS, Running, Site, rule};

@@ -1,5 +1,7 @@
 //! Finding an app's charts, and laying the test overlay's files over them.
 
+use std::collections::HashMap;
+
 use helm::Files;
 use serde_json::Value;
 
@@ -10,7 +12,8 @@ use crate::problem::{Class, Problem, Problems, Result};
 /// A chart, with its Handlebars templates taken out of it.
 pub struct Chart {
     pub helm: helm::Chart,
-    pub handlebars: Vec<Template>,
+    /// By their source, since aliases can give one template several paths.
+    pub handlebars: HashMap<Vec<u8>, Template>,
 }
 
 /// A chart's files, or an overlay's for one chart.
@@ -77,6 +80,7 @@ fn unpack(folder: &Folder, path: &str, name: &str) -> Result<Unpacked, Problem> 
         }
         other => Problem::new(Class::Package, other.to_string()).file(&label),
     })?;
+    folder.count(path, files.values().map(Vec::len).sum())?;
     // Any other file may be one that a template reads by name.
     files.retain(|path, _| {
         let (folders, name) = path.rsplit_once('/').unwrap_or_default();
@@ -142,14 +146,12 @@ fn build(Unpacked { label, mut files, .. }: Unpacked) -> Result<Chart> {
     };
     // Google's deployer unpacks an archive and gives Helm the folder, so `.helmignore` holds for both.
     helm::files::drop_ignored(&mut files).map_err(invalid)?;
-    let is_handlebars = |path: &str| path.ends_with(".hbs") && path.starts_with("templates/");
-    let taken: Vec<_> = files.extract_if(.., |path, _| is_handlebars(path)).collect();
-    let helm = helm::Chart::from_files(files).map_err(invalid)?;
+    let mut helm = helm::Chart::from_files(files).map_err(invalid)?;
     let mut problems = Problems::default();
-    let compile = |(path, content): (String, Vec<u8>)| {
-        let file = format!("{}/{path}", helm.metadata().name);
-        Template::new(&file, files::decode(&content, &file)?)
+    let compile = |file: &str, content: &[u8]| -> Result<_, Problem> {
+        Ok((content.to_vec(), Template::new(file, files::decode(content, file)?)?))
     };
-    let handlebars = taken.into_iter().filter_map(|template| problems.keep(compile(template))).collect();
+    let taken = helm.set_aside(".hbs");
+    let handlebars = taken.iter().filter_map(|(file, content)| problems.keep(compile(file, content))).collect();
     problems.or(Chart { helm, handlebars })
 }

@@ -8,6 +8,11 @@ use serde_json::Value;
 use super::ValueType;
 use crate::problem::{Class, Problem, nearest};
 
+/// The most bytes in a schema or in a file of parameters, which must fit in a Secret of half this size.
+const MAX_BYTES: usize = 2 << 20;
+/// The most bytes in the keys that lead to a field. Each field holds a copy of them.
+const MAX_PATH: usize = 512;
+
 /// A YAML file of one document.
 #[derive(Clone, Debug)]
 pub struct Document {
@@ -27,9 +32,13 @@ pub struct Field<'a> {
 impl Document {
     /// Parses `text`, which came from `file`.
     pub fn parse(file: &str, text: &str) -> Result<Self, Problem> {
+        if text.len() > MAX_BYTES {
+            let message = format!("the file is larger than the limit of {} MiB", MAX_BYTES >> 20);
+            return Err(Problem::new(Class::Package, message).file(file));
+        }
         let invalid = |error| not_yaml(Class::Package, file, text, &error);
         let root = yaml::parse(text).map_err(invalid)?;
-        check_keys(&root).map_err(invalid)?;
+        check_keys(&root, 0).map_err(invalid)?;
         Ok(Self { file: file.into(), root })
     }
 
@@ -57,11 +66,13 @@ pub(crate) fn not_yaml(class: Class, file: &str, text: &str, error: &yaml::Error
 }
 
 /// Once the keys are known to be good, a `Field` need not fail on them.
-fn check_keys(node: &Node) -> Result<(), yaml::Error> {
-    if node.is_map() {
-        node.entries()?.iter().try_for_each(|entry| check_keys(entry.value))
+fn check_keys(node: &Node, path: usize) -> Result<(), yaml::Error> {
+    if path > MAX_PATH {
+        Err(node.error(format!("the keys that lead here are longer than the limit of {MAX_PATH} bytes")))
+    } else if node.is_map() {
+        node.entries()?.iter().try_for_each(|entry| check_keys(entry.value, path + 1 + entry.key.len()))
     } else {
-        node.as_list().unwrap_or_default().iter().try_for_each(check_keys)
+        node.as_list().unwrap_or_default().iter().try_for_each(|item| check_keys(item, path + "[0]".len()))
     }
 }
 

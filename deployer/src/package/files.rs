@@ -1,30 +1,34 @@
 //! Reading a package's files as people save them, within limits, and never from outside the package.
 
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::problem::{Class, Problem};
 
-/// The most bytes in a schema, a values file or a manifest template.
-pub const MAX_FILE_BYTES: usize = 64 << 20;
+/// The most bytes in one text file.
+const MAX_FILE_BYTES: usize = 64 << 20;
 /// The most files and folders under `manifest/`.
-pub const MAX_FILES: usize = 20_000;
+const MAX_FILES: usize = 20_000;
+/// The most bytes in all of a folder's manifests and charts. Links could otherwise multiply them without end.
+const MAX_TOTAL_BYTES: usize = 256 << 20;
 
 /// A folder that holds a package or its test overlay.
-pub(super) struct Folder {
+pub(crate) struct Folder {
     /// With links resolved.
     path: PathBuf,
     /// Nothing is read from outside this.
     boundary: PathBuf,
     /// What messages put before the names of its files.
     label: String,
+    bytes_read: Cell<usize>,
 }
 
 impl Folder {
     pub fn open(path: &Path) -> Result<Self, Problem> {
         let path = path.canonicalize().map_err(|error| unreadable(&shown(path), &error))?;
-        Ok(Self { boundary: path.clone(), path, label: String::new() })
+        Ok(Self { boundary: path.clone(), path, label: String::new(), bytes_read: Cell::new(0) })
     }
 
     /// The test overlay: the sibling `APP-test/`, or else `APP/apptest/deployer/`.
@@ -35,7 +39,8 @@ impl Folder {
             return Ok(Some(Self { label: format!("{sibling}/"), ..Self::open(&beside)? }));
         }
         let inside = "apptest/deployer/";
-        let overlay = |path| Self { path, boundary: self.boundary.clone(), label: inside.to_owned() };
+        let overlay =
+            |path| Self { path, boundary: self.boundary.clone(), label: inside.to_owned(), bytes_read: Cell::new(0) };
         self.has(inside).then(|| self.locate(inside).map(overlay)).transpose()
     }
 
@@ -60,15 +65,32 @@ impl Folder {
     /// Where `name` really is.
     pub fn locate(&self, name: &str) -> Result<PathBuf, Problem> {
         let path = self.path.join(name).canonicalize().map_err(|error| unreadable(&self.label(name), &error))?;
-        if path.starts_with(&self.boundary) {
-            return Ok(path);
+        let problem = |message| Problem::new(Class::Package, message).file(self.label(name));
+        if !path.starts_with(&self.boundary) {
+            return Err(problem("this is a link that leads out of the package").fix("put a copy in its place"));
         }
-        let problem = Problem::new(Class::Package, "this is a link that leads out of the package");
-        Err(problem.file(self.label(name)).fix("put a copy in its place"))
+        // Opening a named pipe would wait for ever.
+        if path.is_file() || path.is_dir() { Ok(path) } else { Err(problem("this is neither a file nor a folder")) }
     }
 
     pub fn read_text(&self, name: &str) -> Result<String, Problem> {
-        read_text(&self.locate(name)?, &self.label(name))
+        let text = read_text(&self.locate(name)?, &self.label(name))?;
+        self.count(name, text.len()).map(|()| text)
+    }
+
+    /// Counts what was read from `name` against the limit for the whole folder.
+    pub fn count(&self, name: &str, bytes: usize) -> Result<(), Problem> {
+        self.bytes_read.update(|read| read.saturating_add(bytes));
+        if self.is_spent() {
+            let message = format!("the app's files hold more than the limit of {} MiB", MAX_TOTAL_BYTES >> 20);
+            return Err(Problem::new(Class::Package, message).file(self.label(name)));
+        }
+        Ok(())
+    }
+
+    /// Whether that limit has been passed.
+    pub fn is_spent(&self) -> bool {
+        self.bytes_read.get() > MAX_TOTAL_BYTES
     }
 
     /// The names in the folder `dir`, sorted.
@@ -106,8 +128,13 @@ pub fn is_litter(name: &str) -> bool {
 
 /// A file's text: UTF-8, or UTF-16 if it starts with that mark. Messages call it `label`.
 pub fn read_text(path: &Path, label: &str) -> Result<String, Problem> {
+    read_text_from(File::open(path).map_err(|error| unreadable(label, &error))?, label)
+}
+
+/// As [`read_text`], from a stream.
+pub fn read_text_from(stream: impl Read, label: &str) -> Result<String, Problem> {
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    let read = stream.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes);
     if read.map_err(|error| unreadable(label, &error))? > MAX_FILE_BYTES {
         let message = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
         return Err(Problem::new(Class::Package, message).file(label));

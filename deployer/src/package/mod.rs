@@ -125,6 +125,10 @@ fn manifests(folder: &Folder, overlay: Option<&Folder>) -> Result<Vec<Template>>
     }
     let mut problems = Problems::default();
     let read = |(name, folder): (String, &Folder)| Template::new(&folder.label(&name), folder.read_text(&name)?);
-    let templates = sources.into_iter().filter_map(|source| problems.keep(read(source))).collect();
+    let templates = sources
+        .into_iter()
+        .filter(|(_, folder)| !folder.is_spent())
+        .filter_map(|source| problems.keep(read(source)))
+        .collect();
     problems.or(templates)
 }

@@ -11,6 +11,9 @@ use super::given::{Content, Entry, Given};
 use crate::package::{Kind, Property, Schema};
 use crate::problem::{Problem, nearest};
 
+/// The most unknown names that are reported. Each costs a search for the name that was meant.
+const MAX_UNKNOWN: usize = 100;
+
 /// The value that `entry` gives to `property`.
 pub(super) fn value(property: &Property, entry: &Entry) -> Result<Option<Value>, Problem> {
     let text = match &entry.content {
@@ -102,5 +105,5 @@ pub(super) fn unknown_names(schema: &Schema, given: &Given) -> Vec<Problem> {
             None => problem.fix("remove it, or declare it under `properties` in schema.yaml"),
         })
     });
-    problems.collect()
+    problems.take(MAX_UNKNOWN).collect()
 }

@@ -9,7 +9,8 @@ use regex::{Captures, Regex};
 use serde::de::IgnoredAny;
 
 use super::given::{Content, Entry, Given};
-use crate::package::{Document, Field, files};
+use crate::package::files::{self, Folder};
+use crate::package::{Document, Field};
 use crate::problem::{Class, Problem, Problems, Result};
 
 pub(super) const VALUES_FILE: &str = "values.yaml";
@@ -30,9 +31,10 @@ impl Given {
     pub fn read(dir: &Path, sources: &Sources) -> Result<Self> {
         let (mut given, mut problems) = (Self::default(), Problems::default());
         if dir.join(VALUES_FILE).is_file() {
+            Folder::open(dir)?.locate(VALUES_FILE)?;
             problems.keep(given.read_file(&dir.join(VALUES_FILE)));
         } else if dir.join("values").is_dir() {
-            problems.keep(given.read_folder(&dir.join("values")));
+            problems.keep(given.read_folder(&dir.join("values"), &Folder::open(dir)?));
         }
         for file in &sources.files {
             problems.keep(given.read_file(file));
@@ -103,7 +105,7 @@ impl Given {
         Ok(())
     }
 
-    fn read_folder(&mut self, dir: &Path) -> Result<(), Problem> {
+    fn read_folder(&mut self, dir: &Path, app: &Folder) -> Result<(), Problem> {
         let unreadable = |error| as_parameters(files::unreadable(&files::shown(dir), &error));
         // The kubelet writes each value exactly. An editor, or `echo`, ends it with a line break.
         let mounted = dir.join("..data").exists();
@@ -114,7 +116,8 @@ impl Given {
                 continue;
             }
             let file = files::shown(&path);
-            let text = files::read_text(&path, &file).map_err(as_parameters)?;
+            let text = files::read_text(&app.locate(&format!("values/{name}"))?, &file).map_err(as_parameters)?;
+            app.count("values", text.len()).map_err(as_parameters)?;
             let mut lines = text.lines();
             match (lines.next(), lines.next()) {
                 (Some(line), None) if !mounted => self.insert(&name, line, &file),

@@ -34,7 +34,7 @@ use self::overview::Overview;
 pub use self::ownership::is_namespace_owner;
 use self::webhooks::Webhook;
 use crate::compat::{self, Served};
-use crate::object::{Body, Fields, Key, Manifest};
+use crate::object::{Body, Fields, Manifest};
 use crate::package::Schema;
 use crate::problem::{Problem, Problems};
 
@@ -107,16 +107,6 @@ pub struct Plan {
     pub webhooks: Vec<Webhook>,
     /// What is wrong. The objects concerned are left out, so that preflight can still check the rest.
     pub problems: Problems,
-}
-
-impl Plan {
-    /// The app's own definition of a custom kind. To ask about many objects, use [`Crds`].
-    pub fn crd_of(&self, key: &Key) -> Option<Value> {
-        let suffix = format!(".{}", key.group);
-        Crds::of(self.objects.iter().filter(|object| object.key.name.ends_with(&suffix)))
-            .defining(key)
-            .map(|(_, crd)| crd.clone())
-    }
 }
 
 /// Makes the plan. It always gives one; [`Plan::problems`] says whether it can be carried out.

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use helm::Foreign;
 use serde_json::{Value, json};
 
 use super::collect::{Collector, Origin};
@@ -28,6 +29,9 @@ pub fn render(chart: &Chart, parameters: &Parameters, collector: &mut Collector)
     for output in rendered.templates {
         let file: Arc<str> = output.path.as_str().into();
         let added = output.documents().try_for_each(|document| {
+            if collector.is_full() {
+                return Ok(());
+            }
             let added = collector.add_node(&file, Origin::Chart, &document.parse()?);
             added.map_err(|error| document.explain(&error))
         });
@@ -35,20 +39,32 @@ pub fn render(chart: &Chart, parameters: &Parameters, collector: &mut Collector)
     }
     if !chart.handlebars.is_empty() {
         // Values that cannot be merged have stopped the render above too.
-        let Ok(Value::Object(values)) = chart.helm.values(&options.values) else { return problems.or(None) };
-        let mut data = handlebars::data(values, parameters, context);
-        let about = chart.helm.metadata();
-        data.entry("Chart")
-            .or_insert(json!({"Name": about.name, "Version": about.version, "AppVersion": about.app_version}));
-        for template in &chart.handlebars {
-            let Syntax::Handlebars(compiled) = &template.syntax else { continue };
-            let expanded = handlebars::expand(&template.file, compiled, &data, parameters, context);
-            problems.keep(
-                expanded.and_then(|(text, slots)| collector.add(&template.file, Origin::Chart, &text, Some(slots))),
-            );
+        for foreign in chart.helm.foreign(&options.values).unwrap_or_default() {
+            problems.keep(render_handlebars(chart, foreign, parameters, collector));
         }
     }
     problems.or(rendered.notes)
+}
+
+/// The Handlebars templates of the chart itself, or of one subchart.
+fn render_handlebars(
+    chart: &Chart,
+    Foreign { name, metadata, values, templates }: Foreign,
+    parameters: &Parameters,
+    collector: &mut Collector,
+) -> Result<()> {
+    let Value::Object(values) = values else { return Ok(()) };
+    let mut data = handlebars::data(values, parameters, collector.context);
+    data.entry("Chart")
+        .or_insert(json!({"Name": name, "Version": metadata.version, "AppVersion": metadata.app_version}));
+    let mut problems = Problems::default();
+    for (file, source) in templates {
+        let Some(Syntax::Handlebars(compiled)) = chart.handlebars.get(source).map(|it| &it.syntax) else { continue };
+        let expanded = handlebars::expand(&file, compiled, &data, parameters, collector.context);
+        problems
+            .keep(expanded.and_then(|(text, slots)| collector.add(&file.into(), Origin::Chart, &text, Some(slots))));
+    }
+    problems.or(())
 }
 
 fn options<'a>(

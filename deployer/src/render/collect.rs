@@ -9,11 +9,12 @@ use super::slots::Slots;
 use super::{Context, MAX_OBJECTS};
 use crate::object::{Body, Fields, Manifest, Source};
 use crate::package::not_yaml;
+use crate::plan::keys::VERIFICATION;
 use crate::problem::{Class, Problem};
 
 const HOOK: &str = "helm.sh/hook";
-/// The annotation that makes an object a tester, when its value is `test`.
-pub const VERIFICATION: &str = "marketplace.cloud.google.com/verification";
+/// The most bytes in all of an app's objects, as JSON. Aliases and values can make them far larger than their templates.
+const MAX_BYTES: usize = 256 << 20;
 
 /// Where a text came from, which decides what its lines and hooks mean.
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -38,18 +39,22 @@ impl Origin {
 pub struct Collector<'a> {
     pub context: &'a Context<'a>,
     pub manifests: Vec<Manifest>,
+    pub bytes: usize,
 }
 
 impl Collector<'_> {
-    /// Refuses an app with too many objects, and names the template that passed the limit.
+    /// Refuses an app with too many objects or too large ones, and names the template that passed the limit.
     pub fn check_limit(&self) -> Result<(), Problem> {
-        let Some(extra) = self.manifests.get(MAX_OBJECTS) else { return Ok(()) };
-        let message = format!("the app has more than the limit of {MAX_OBJECTS} objects");
-        Err(Problem::new(Class::Package, message).file(&extra.source.file))
+        let Some(last) = self.manifests.last().filter(|_| self.is_full()) else { return Ok(()) };
+        let message = match self.bytes > MAX_BYTES {
+            true => format!("the app's objects hold more than the limit of {} MiB", MAX_BYTES >> 20),
+            false => format!("the app has more than the limit of {MAX_OBJECTS} objects"),
+        };
+        Err(Problem::new(Class::Package, message).file(&last.source.file))
     }
 
-    fn is_full(&self) -> bool {
-        self.manifests.len() > MAX_OBJECTS
+    pub fn is_full(&self) -> bool {
+        self.manifests.len() > MAX_OBJECTS || self.bytes > MAX_BYTES
     }
 
     /// Takes the objects in `text`.
@@ -100,11 +105,9 @@ impl Collector<'_> {
         self.context.secrets.add_object(&object);
         if origin != Origin::Chart || keep_hook(&mut object, self.context.test) {
             let source = Source { file: file.clone(), line: origin.keeps_lines().then_some(node.line) };
-            self.manifests.push(Manifest {
-                source,
-                body: Body::new(&object),
-                from_crds_folder: origin == Origin::Crds,
-            });
+            let body = Body::new(&object);
+            self.bytes += body.bytes().len();
+            self.manifests.push(Manifest { source, body, from_crds_folder: origin == Origin::Crds });
         }
         Ok(())
     }

@@ -12,7 +12,6 @@ mod tests;
 
 use serde_json::Value;
 
-pub use collect::VERIFICATION;
 pub use containers::{Container, commands_on_image, containers};
 
 use crate::compat::Served;
@@ -24,9 +23,12 @@ use crate::secrets::Secrets;
 use collect::{Collector, Origin};
 
 /// The most objects in an app.
-pub const MAX_OBJECTS: usize = 20_000;
+const MAX_OBJECTS: usize = 20_000;
 /// The most output from one envsubst or Handlebars template.
-pub const MAX_OUTPUT_BYTES: usize = 128 << 20;
+const MAX_OUTPUT_BYTES: usize = 128 << 20;
+
+/// The most bytes in a line of a problem's evidence.
+const MAX_LINE_SHOWN: usize = 4096;
 
 /// Answers a chart's `lookup`.
 pub trait Lookup {
@@ -39,8 +41,6 @@ pub trait Lookup {
 pub struct Context<'a> {
     /// The server's version and resources.
     pub served: &'a Served,
-    /// Whether `served` comes from a table rather than from a server.
-    pub offline: bool,
     /// Whether the app was installed before.
     pub is_upgrade: bool,
     /// The number of this run, from 1.
@@ -64,7 +64,7 @@ pub struct Rendered {
 
 /// Renders the charts and then the manifests. Every template that fails is reported.
 pub fn render(package: &Package, parameters: &Parameters, context: &Context) -> Result<Rendered> {
-    let mut collector = Collector { context, manifests: Vec::new() };
+    let mut collector = Collector { context, manifests: Vec::new(), bytes: 0 };
     let mut problems = Problems::default();
     let charts = package.charts.iter().map(|chart| chart::render(chart, parameters, &mut collector));
     let notes: Vec<String> = charts.filter_map(|notes| problems.keep(notes)?).collect();
@@ -75,10 +75,16 @@ pub fn render(package: &Package, parameters: &Parameters, context: &Context) -> 
     // Only now are the values of all the app's Secrets known.
     for problem in &mut problems.0 {
         problem.message = context.secrets.mask(&problem.message);
-        problem.detail = problem.detail.as_deref().map(|detail| context.secrets.mask(detail));
+        problem.detail = problem.detail.as_deref().map(|detail| context.secrets.mask(&without_long_lines(detail)));
     }
     let notes = Some(context.secrets.mask(&notes.join("\n"))).filter(|notes| !notes.trim().is_empty());
     problems.or(Rendered { manifests: collector.manifests, notes })
+}
+
+/// Cutting a line could leave a part of a secret that masking would not find, so a long one goes whole.
+fn without_long_lines(text: &str) -> String {
+    let lines = text.lines().map(|line| if line.len() > MAX_LINE_SHOWN { "(a line too long to show)" } else { line });
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 fn manifest(template: &Template, parameters: &Parameters, collector: &mut Collector) -> Result<(), Problem> {

@@ -7,6 +7,7 @@ use crate::compat::Resource;
 use crate::package::OpenOptions;
 use crate::package::tests::{SCHEMA_START, folder};
 use crate::params::{Facts, Given, resolve};
+use crate::plan::keys::VERIFICATION;
 use crate::problem::Class;
 
 const PROPERTIES: &str = "  text: {type: string}
@@ -33,8 +34,7 @@ fn run(
     let (mut given, secrets) = (Given::default(), Secrets::default());
     [("name", "demo"), ("namespace", "shop")].iter().chain(values).for_each(|(name, text)| given.set(*name, *text));
     let facts = Facts { application_uid: None, stored: &BTreeMap::new(), secrets: &secrets };
-    let context =
-        Context { served: &served(), offline: false, is_upgrade: false, revision: 1, lookup, test, secrets: &secrets };
+    let context = Context { served: &served(), is_upgrade: false, revision: 1, lookup, test, secrets: &secrets };
     render(&package, &resolve(&package.schema, &given, &facts)?, &context)
 }
 
@@ -335,6 +335,22 @@ fn a_chart_sees_the_parameters_the_server_and_its_own_defaults_in_both_languages
         bodies(Ok(rendered)),
         [json!({"kind": "C"}), a, json!({"kind": "B", "all": "3 1000000 shop", "limits": {"cpu": 2}})]
     );
+}
+
+#[test]
+fn a_subcharts_handlebars_sees_its_own_values_under_each_alias_that_is_enabled() {
+    let parent = "{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [\
+        {name: db, version: 1.0.0}, {name: db, version: 1.0.0, alias: cache}, \
+        {name: db, version: 1.0.0, alias: spare, condition: spare.enabled}]}";
+    let files = [
+        (CHART.0, parent),
+        ("chart/shop/values.yaml", "{cache: {size: 2}, spare: {enabled: false}, global: {zone: a}}"),
+        ("chart/shop/charts/db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}"),
+        ("chart/shop/charts/db/values.yaml", "size: 1"),
+        ("chart/shop/charts/db/templates/a.hbs", "kind: A\nall: {{Chart.Name}} {{size}} {{global.zone}}"),
+    ];
+    let expected = [json!({"kind": "A", "all": "db 1 a"}), json!({"kind": "A", "all": "cache 2 a"})];
+    assert_eq!(bodies(run(&files, &[], false, None)), expected);
 }
 
 #[test]

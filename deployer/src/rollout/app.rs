@@ -57,7 +57,6 @@ impl App {
             params::Facts { application_uid: target.application_uid.as_deref(), stored: &BTreeMap::new(), secrets };
         let context = render::Context {
             served: &served,
-            offline: true,
             is_upgrade: false,
             revision: 1,
             lookup: None,

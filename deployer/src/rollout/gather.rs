@@ -85,7 +85,6 @@ impl State {
             };
             let context = render::Context {
                 served: &served,
-                offline: false,
                 is_upgrade: target.is_upgrade,
                 revision: target.revision,
                 lookup: Some(&lookup),

@@ -32,7 +32,6 @@ pub use self::app::{App, Planned, Unloaded};
 pub use self::deploy::{deploy, interruption};
 pub use self::failure::summary;
 pub use self::preflight::check_server;
-pub use self::preflight::rights::rules_to_paste;
 use self::report::Journal;
 pub use self::report::{Action, Outcome, Report, Stale};
 use crate::cluster::{Cluster, IN_FLIGHT};

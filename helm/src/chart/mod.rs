@@ -24,6 +24,8 @@ pub struct Chart {
     pub(crate) values: Option<yaml::Node>,
     pub(crate) schema: Option<Vec<u8>>,
     pub(crate) templates: BTreeMap<String, Content>,
+    /// Templates in another language, which the caller runs.
+    pub(crate) foreign: BTreeMap<String, Content>,
     /// What templates see as `.Files`.
     pub(crate) files: BTreeMap<String, Content>,
     pub(crate) subcharts: Vec<Chart>,
@@ -90,6 +92,7 @@ impl Chart {
             values: values.filter(yaml::Node::is_map),
             schema: files.remove("values.schema.json"),
             templates: BTreeMap::new(),
+            foreign: BTreeMap::new(),
             files: BTreeMap::new(),
             subcharts: Vec::new(),
         };

@@ -45,8 +45,10 @@ impl Walk {
             let (relative, mut path) = (format!("{prefix}{name}"), entry.path());
             let kind = entry.file_type().map_err(unreadable(&path))?;
             let is_folder = kind.is_dir() || (kind.is_symlink() && path.is_dir());
+            // Emacs marks an open file with a link to nowhere.
+            let is_lock = kind.is_symlink() && name.starts_with(".#");
             // A mounted ConfigMap keeps its files in `..data` and links to them by their own names.
-            if name.starts_with("..") || is_macos_extra(&name) || self.rules.ignores(&relative, is_folder) {
+            if name.starts_with("..") || is_lock || is_macos_extra(&name) || self.rules.ignores(&relative, is_folder) {
                 continue;
             }
             if kind.is_symlink() {

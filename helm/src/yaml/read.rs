@@ -8,7 +8,10 @@ use super::{Error, Kind, Node, Scalar, Tag};
 /// The deepest nesting of lists and maps that is read.
 pub const MAX_DEPTH: usize = 120;
 
-/// The most memory that anchors and aliases may add to a text, beyond ten times its own size.
+/// The most scalars, lists and maps in one document. Each takes up to 50 times the memory of its text.
+const MAX_NODES: usize = 2_000_000;
+
+/// The most memory that anchors and aliases may add to a short text. A long one gets up to four times as much.
 pub const MAX_ALIAS_BYTES: usize = 32 << 20;
 
 /// Reads the documents of `text` one at a time. An empty document is a null node. The first error ends the iterator.
@@ -16,7 +19,8 @@ pub fn documents(text: &str) -> Documents<'_> {
     Documents {
         events: Events::new(text.strip_prefix('\u{feff}').unwrap_or(text)),
         anchors: HashMap::new(),
-        alias_budget: MAX_ALIAS_BYTES.saturating_add(text.len().saturating_mul(10)),
+        alias_budget: MAX_ALIAS_BYTES + text.len().saturating_mul(10).min(3 * MAX_ALIAS_BYTES),
+        nodes: 0,
         finished: false,
     }
 }
@@ -45,6 +49,8 @@ pub struct Documents<'a> {
     events: Events<'a>,
     anchors: HashMap<String, Anchored>,
     alias_budget: usize,
+    /// In this document so far.
+    nodes: usize,
     finished: bool,
 }
 
@@ -73,6 +79,7 @@ impl Documents<'_> {
             return Ok(None);
         }
         self.anchors.clear();
+        self.nodes = 0;
         let root = self.node(0)?;
         self.events.next()?;
         Ok(root)
@@ -115,6 +122,10 @@ impl Documents<'_> {
             }
             Event::CollectionEnd | Event::DocumentStart | Event::DocumentEnd | Event::StreamEnd => return Ok(None),
         };
+        self.nodes += 1;
+        if self.nodes > MAX_NODES {
+            return Err(error(format!("the document has more than the limit of {MAX_NODES} keys and values")));
+        }
         let node = Node { line, column, kind };
         if let Some(anchor) = anchor {
             let (bytes, height) = measure(&node);

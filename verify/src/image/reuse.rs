@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use deployer::compat::{KubeVersion, Served};
 use deployer::event::{Event, Events};
-use deployer::package::{Kind, Package, Property, ValueType};
+use deployer::package::{Kind, Package};
 use deployer::params::{self, Facts, Given, IMAGE_REPO_PREFIX, Sources};
 use deployer::problem::{Class, Problem, Problems, Result};
 use deployer::render::{self, Container, Context};
@@ -65,7 +65,7 @@ fn containers_on(package: &Package, image: &str, events: &Events) -> Result<Vec<
         if matches!(property.kind, Kind::DeployerImage) {
             given.set(&property.name, image);
         } else if needed && property.default.is_none() && given.text(&property.name).is_none() {
-            given.set(&property.name, stand_in(property));
+            given.set(&property.name, params::spell(&property.stand_in()));
         }
     }
 
@@ -73,18 +73,6 @@ fn containers_on(package: &Package, image: &str, events: &Events) -> Result<Vec<
     let parameters =
         params::resolve(schema, &given, &Facts { application_uid: None, stored: &BTreeMap::new(), secrets })?;
     let served = Served::offline(KubeVersion::newest_tested());
-    let context =
-        Context { served: &served, offline: true, is_upgrade: false, revision: 1, lookup: None, test: true, secrets };
+    let context = Context { served: &served, is_upgrade: false, revision: 1, lookup: None, test: true, secrets };
     Ok(render::commands_on_image(&render::render(package, &parameters, &context)?.manifests, image))
-}
-
-fn stand_in(property: &Property) -> String {
-    match (property.allowed.first(), property.value_type) {
-        (Some(allowed), _) => params::spell(allowed),
-        (None, ValueType::String) => "app".to_owned(),
-        (None, ValueType::Boolean) => "true".to_owned(),
-        (None, ValueType::Integer | ValueType::Number) => {
-            property.minimum.or(property.maximum).unwrap_or(1.0).to_string()
-        }
-    }
 }

@@ -5,12 +5,12 @@ use std::time::Duration;
 use deployer::cluster::{Cause, Cluster, Failure, Request, builtin};
 use deployer::object::Fields;
 use deployer::problem::Result;
+use deployer::rights::RBAC;
 use deployer::rights::{Access, Rule};
 use deployer::rollout::stored::record::Record;
 use serde_json::{Value, json};
 
 use super::names;
-use super::provision::RBAC;
 
 /// The least and the most time that a token can be asked for.
 const TOKEN_SECONDS: (u64, u64) = (600, 24 * 3600);

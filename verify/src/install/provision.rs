@@ -6,11 +6,11 @@ use deployer::object::Fields;
 use deployer::package::{Kind, Property, Role, Rules, Schema};
 use deployer::params::Given;
 use deployer::plan::keys::{COMPONENT_LABEL, DEPLOYER_COMPONENT};
+use deployer::rights::RBAC;
 use serde_json::{Map, Value, json};
 
 use super::{Options, names};
 
-pub(super) const RBAC: &str = "rbac.authorization.k8s.io";
 pub(super) const DEPLOYER_LABEL: &str = "marketplace.cloud.google.com/deployer";
 pub(super) const PROPERTY_LABEL: &str = "marketplace.cloud.google.com/auto-provisioned-for-property";
 

@@ -5,6 +5,7 @@ use deployer::compat::{Resource, Served};
 use deployer::object::{Fields, Key};
 use deployer::plan::keys;
 use deployer::problem::{Class, Problem, Problems, Result};
+use deployer::rights::RBAC;
 use deployer::rollout::for_all;
 use deployer::rollout::removal::{Fate, Listed};
 use deployer::rollout::stored::inventory::{Entry, Role};
@@ -13,7 +14,7 @@ use deployer::rollout::stored::record::{Record, phase};
 use serde_json::{Value, json};
 
 use super::MANAGER;
-use super::provision::{PROPERTY_LABEL, RBAC};
+use super::provision::PROPERTY_LABEL;
 
 /// One provisioned object, and the one that has its name now.
 struct Wanted<'a> {

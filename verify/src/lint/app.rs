@@ -168,8 +168,8 @@ fn make_up_values(schema: &mut Schema) {
     let tag = schema.tag.clone().unwrap_or_default();
     for property in &mut schema.properties {
         let word = property.name.to_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
-        let made_up = match (&property.kind, property.value_type) {
-            (Kind::Image(_), _) => {
+        let made_up = match &property.kind {
+            Kind::Image(_) => {
                 // A template may take the app's version from its image's tag.
                 let default = package::fill_in(
                     property.default.as_ref().and_then(Value::as_str).unwrap_or_default(),
@@ -180,18 +180,14 @@ fn make_up_values(schema: &mut Schema) {
                 property.default = None;
                 format!("{STAND_IN_REGISTRY}/{word}{}", version.unwrap_or(":latest")).into()
             }
-            (Kind::DeployerImage, _) => format!("{STAND_IN_REGISTRY}/deployer:{tag}").into(),
-            (Kind::Name, _) => "example".into(),
-            (Kind::Namespace, _) => "example-namespace".into(),
-            (Kind::ServiceAccount(_) | Kind::StorageClass { .. } | Kind::ReportingSecret, _) => {
+            Kind::DeployerImage => format!("{STAND_IN_REGISTRY}/deployer:{tag}").into(),
+            Kind::Name => "example".into(),
+            Kind::Namespace => "example-namespace".into(),
+            Kind::ServiceAccount(_) | Kind::StorageClass { .. } | Kind::ReportingSecret => {
                 format!("example-{word}").into()
             }
             _ if !schema.required.contains(&property.name) => continue,
-            _ if !property.allowed.is_empty() => property.allowed.first().cloned().unwrap_or_default(),
-            // Valid as base64 too, in case the template puts it in a Secret's `data`.
-            (_, ValueType::String) => "madeupvalue0".into(),
-            (_, ValueType::Boolean) => false.into(),
-            (_, ValueType::Integer | ValueType::Number) => (property.minimum.unwrap_or(1.0).ceil() as i64).into(),
+            _ => property.stand_in(),
         };
         property.default.get_or_insert(made_up);
     }

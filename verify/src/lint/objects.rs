@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use deployer::compat::{self, KubeVersion};
-use deployer::object::{Fields, Key, pod_template_pointer};
+use deployer::object::Fields;
 use deployer::package::Schema;
-use deployer::plan::{Availability, Object, Plan, Stage, Target, keys, wire};
+use deployer::plan::{Availability, Crds, Object, Plan, Stage, Target, keys, wire};
 use deployer::problem::{Class, Problem};
 
 use serde_json::Value;
 
 use super::Report;
+use crate::smoke::CHECKED;
 
 pub fn check(plan: &Plan, target: &Target, version: &KubeVersion, schema: &Schema, report: &mut Report) {
     plan.problems.iter().cloned().for_each(|problem| report.error(problem));
@@ -30,8 +31,9 @@ pub fn check(plan: &Plan, target: &Target, version: &KubeVersion, schema: &Schem
         let problem = Problem::new(Class::Manifest, "it is defined again later, and only the last definition counts");
         report.advise(object.blame(problem));
     }
+    let crds = Crds::of(&plan.objects);
     for object in &plan.objects {
-        fields(object, plan, version).into_iter().for_each(|problem| report.error(object.blame(problem)));
+        fields(object, &crds, version).into_iter().for_each(|problem| report.error(object.blame(problem)));
         if object.availability == Availability::Unknown && object.stage != Stage::Tester {
             let message = format!(
                 "neither Kubernetes nor the app's own CRDs define {} in {}",
@@ -48,12 +50,12 @@ pub fn check(plan: &Plan, target: &Target, version: &KubeVersion, schema: &Schem
     }
 }
 
-fn fields(object: &Object, plan: &Plan, version: &KubeVersion) -> Vec<Problem> {
+fn fields(object: &Object, crds: &Crds, version: &KubeVersion) -> Vec<Problem> {
     let mut body = object.body.value();
     wire::normalise(&mut body, &object.key);
     match object.availability {
         Availability::Defined => {
-            plan.crd_of(&object.key).map(|crd| compat::check_custom(&body, &crd)).unwrap_or_default()
+            crds.defining(&object.key).map(|(_, crd)| compat::check_custom(&body, crd)).unwrap_or_default()
         }
         _ => [compat::unknown_fields(&body), compat::newer_fields(&body, version)].concat(),
     }
@@ -93,14 +95,6 @@ fn check_component_kinds(application: &Object, plan: &Plan, target: &Target, rep
         let message = format!("it leaves out {}, so those objects stay when the app is deleted", key.kind);
         let problem = application.blame(Problem::new(Class::Package, message)).field("spec.componentKinds");
         let problem = problem.fix(format!("add `- {{group: \"{}\", kind: {}}}`", key.group, key.kind));
-        if google_checks_removal(key) { report.error(problem) } else { report.advise(problem) }
+        if CHECKED.contains(&(&key.group, &key.kind)) { report.error(problem) } else { report.advise(problem) }
     }
-}
-
-/// Whether Google's verification fails when such an object outlives its Application.
-fn google_checks_removal(key: &Key) -> bool {
-    pod_template_pointer(&key.group, &key.kind).is_some()
-        || ["Service", "ServiceAccount"].iter().any(|kind| key.is("", kind))
-        || key.is("autoscaling", "HorizontalPodAutoscaler")
-        || key.group == super::rights::RBAC
 }

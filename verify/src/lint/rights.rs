@@ -6,16 +6,9 @@ use deployer::object::{Fields, Key};
 use deployer::package::{Role, Rules, Schema};
 use deployer::plan::{Availability, Object, Plan, Target};
 use deployer::problem::{Class, Problem};
-use deployer::rights::{self, Access, Rule};
-use deployer::rollout::rules_to_paste;
-use serde::Deserialize;
-use serde_json::Value;
+use deployer::rights::{self, ALL_VERBS, Access, RBAC, Rule, rules_to_paste};
 
 use super::Report;
-
-pub const RBAC: &str = "rbac.authorization.k8s.io";
-/// What a rule to paste grants, so that upgrades, waiting and pruning work too.
-const ALL_VERBS: [&str; 7] = ["get", "list", "watch", "create", "update", "patch", "delete"];
 
 /// What the account holds in its namespace, and everywhere.
 pub struct Rights {
@@ -133,21 +126,17 @@ fn check_granting(object: &Object, roles: &HashMap<&Key, &Object>, scope: &mut S
         Some(role) => ("bind", role.text("/kind"), role.text("/name")),
         None => ("escalate", object.key.kind.as_str(), object.key.name.as_str()),
     };
-    let (plural, namespace) =
-        if kind == "Role" { ("roles", object.key.namespace.as_str()) } else { ("clusterroles", "") };
+    let plural = if kind == "Role" { "roles" } else { "clusterroles" };
     let exemption =
         Access { name: (exemption == "bind").then(|| name.to_owned()), ..Access::new(exemption, RBAC, plural) };
     if !scope.lacks(&exemption) {
         return;
     }
-    let key =
-        Key { group: RBAC.to_owned(), kind: kind.to_owned(), namespace: namespace.to_owned(), name: name.to_owned() };
-    let lacking = match roles.get(&key).map(|role| role.body.value()) {
-        Some(role) if role["aggregationRule"].is_null() => {
-            granted(&role).filter(|access| scope.lacks(access)).collect()
-        }
+    let role = roles.get(&rights::role_key(kind, &object.key.namespace, name));
+    let lacking = match role.map(|role| rights::granted_by(&role.body.value())) {
+        Some(Some(granted)) => granted.into_iter().filter(|access| scope.lacks(access)).collect(),
         // Only an account that holds everything can grant these.
-        Some(_) => vec![exemption],
+        Some(None) => vec![exemption],
         None if name == "cluster-admin" => vec![exemption],
         None => {
             return report
@@ -160,8 +149,4 @@ fn check_granting(object: &Object, roles: &HashMap<&Key, &Object>, scope: &mut S
         );
         scope.lacking.extend(lacking);
     }
-}
-
-fn granted(role: &Value) -> impl Iterator<Item = Access> {
-    role.list("/rules").iter().filter_map(|rule| Rule::deserialize(rule).ok()).flat_map(|rule| rule.accesses())
 }

@@ -14,7 +14,7 @@ use deployer::rollout::stored::record::Record;
 use serde_json::Value;
 
 /// The kinds that Marketplace's verification requires to be gone from the namespace.
-const CHECKED: [(&str, &str); 13] = [
+pub(crate) const CHECKED: [(&str, &str); 13] = [
     ("", "Pod"),
     ("", "ReplicationController"),
     ("", "Service"),

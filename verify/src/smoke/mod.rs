@@ -16,6 +16,7 @@ use deployer::rollout::stored::record::Record;
 use deployer::rollout::{self, interruption};
 use futures::FutureExt;
 
+pub(crate) use self::leftovers::CHECKED;
 use self::progress::Progress;
 pub use self::report::{Outcome, Run, Stage, Step, Verification};
 use crate::install::{Options, Source, install};

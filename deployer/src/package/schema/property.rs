@@ -255,6 +255,18 @@ impl Property {
         })
     }
 
+    /// A value for a render that no customer has given one for. It need not match the `pattern`.
+    pub fn stand_in(&self) -> Value {
+        let least = self.minimum.or(self.maximum.map(|most| most.min(1.0))).unwrap_or(1.0);
+        self.allowed.first().cloned().unwrap_or_else(|| match self.value_type {
+            // Valid as base64 too, in case the template puts it in a Secret's `data`.
+            ValueType::String => "madeupvalue0".into(),
+            ValueType::Boolean => true.into(),
+            ValueType::Integer => (least.ceil() as i64).into(),
+            ValueType::Number => least.into(),
+        })
+    }
+
     /// A fault of the property as the vendor declared it.
     pub fn problem(&self, message: impl Into<String>) -> Problem {
         Problem::new(Class::Package, message)

@@ -6,13 +6,13 @@ use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use serde_json::Value;
 
 use super::Verdict;
-use super::rights::RBAC;
 use crate::cluster::{Cause, Failure, Place, Request};
 use crate::compat;
 use crate::object::{Fields, Key, pod_template_pointer};
 use crate::plan::hooks::When;
 use crate::plan::{Object, Stage, update, wire};
 use crate::problem::{Class, Problem, Problems, Result};
+use crate::rights::RBAC;
 use crate::rollout::{Action, Rollout};
 
 /// The fields of a pod's spec that admission looks up, with the group and kind that each names.

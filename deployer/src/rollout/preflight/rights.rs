@@ -4,21 +4,15 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::Verdict;
 use crate::cluster::Place;
-use crate::object::{Fields, Key};
+use crate::object::Fields;
 use crate::plan::{Availability, Object, Stage};
 use crate::problem::{Class, Problem, Problems};
-use crate::rights::{self, Access, Rule};
+use crate::rights::{self, ALL_VERBS, Access, RBAC, Rule, rules_to_paste};
 use crate::rollout::{Action, Rollout};
-
-pub(super) const RBAC: &str = "rbac.authorization.k8s.io";
-
-/// What a rule to paste grants, so that upgrades, waiting and pruning work too.
-const ALL_VERBS: [&str; 7] = ["get", "list", "watch", "create", "update", "patch", "delete"];
 
 type Answers<Question, Answer> = RefCell<HashMap<Question, Rc<OnceCell<Answer>>>>;
 
@@ -29,20 +23,6 @@ pub struct Rights {
     held: Answers<String, Option<Vec<Rule>>>,
     in_namespace: RefCell<BTreeSet<Access>>,
     cluster_wide: RefCell<BTreeSet<Access>>,
-}
-
-/// The `deployerServiceAccount` block that grants these rights.
-pub fn rules_to_paste(
-    in_namespace: impl IntoIterator<Item = Access>,
-    cluster_wide: impl IntoIterator<Item = Access>,
-) -> String {
-    let roles = [("Role", rights::compact(in_namespace)), ("ClusterRole", rights::compact(cluster_wide))];
-    let roles = roles.iter().filter(|(_, rules)| !rules.is_empty());
-    let roles: Vec<Value> =
-        roles.map(|(kind, rules)| json!({"type": kind, "rulesType": "CUSTOM", "rules": rules})).collect();
-    helm::yaml::to_string(
-        &json!({"deployerServiceAccount": {"description": "Installs the app's resources.", "roles": roles}}),
-    )
 }
 
 impl Rollout<'_> {
@@ -160,18 +140,11 @@ impl Rollout<'_> {
 
     /// What a role grants, unless that cannot be known: it aggregates others, or we may not read it.
     async fn granted_by(&self, kind: &str, namespace: &str, name: &str) -> Option<Vec<Access>> {
-        let namespace = if kind == "Role" { namespace } else { "" };
-        let key = Key {
-            group: RBAC.to_owned(),
-            kind: kind.to_owned(),
-            namespace: namespace.to_owned(),
-            name: name.to_owned(),
-        };
+        let key = rights::role_key(kind, namespace, name);
         let role = match self.plan.objects.iter().find(|object| object.key == key) {
             Some(planned) => planned.body.value(),
-            None => self.cluster.get(self.served.preferred(RBAC, kind)?.at(namespace, name)).await.ok()??,
+            None => self.cluster.get(self.served.preferred(RBAC, kind)?.at(&key.namespace, name)).await.ok()??,
         };
-        let rules = role.list("/rules").iter().filter_map(|rule| serde_json::from_value::<Rule>(rule.clone()).ok());
-        role["aggregationRule"].is_null().then(|| rules.flat_map(|rule| rule.accesses()).collect())
+        rights::granted_by(&role)
     }
 }
