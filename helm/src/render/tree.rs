@@ -103,9 +103,10 @@ impl<'c> Active<'c> {
                 else {
                     continue;
                 };
+                // Shared unless empty: in Helm, two imports to one place also change the first subchart's values.
+                let found = if found.len() == 0 { Map::new() } else { found };
                 let keys = import.parent.rsplit('.').filter(|_| import.parent != ".");
                 let placed = keys.fold(found, |inner, key| Map::of([(key, inner.into())]));
-                // Not a copy: in Helm, two imports to one place also change the first subchart's values.
                 fill(&imported, &placed, Nulls::Keep, 0)?;
             }
         }
