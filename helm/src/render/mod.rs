@@ -102,7 +102,6 @@ fn run_templates(root: &Active, values: Map, options: &Options) -> Result<Render
             Map::of([("Name", (&file.path).into()), ("BasePath", format!("{}/templates", file.chart_path).into())]);
         file.context.insert(Str::new("Template"), about.typed(MapType::Values).into());
         let text = machine.render(template, file.context.clone().typed(MapType::Values).into())?;
-        limits::hold(text.len());
         if file.path.strip_suffix("/templates/NOTES.txt") == Some(root.name) {
             rendered.notes = Some(String::from_utf8_lossy(&text).into_owned());
         } else if !file.path.ends_with("NOTES.txt") && !text.trim_ascii().is_empty() {
