@@ -28,7 +28,7 @@ pub struct Args {
 pub async fn run(args: Args, console: &Console) -> Result<u8> {
     let cluster = args.cluster.open(console).await?;
     let app = args.parameters.loader(args.app, false)().map_err(|unloaded| unloaded.problems)?;
-    let diff = diff(&cluster, app).await?;
+    let diff = diff(&cluster, verify::install::remembered(&cluster, app).await?).await?;
     let changes = diff.changes.iter().map(|change| change.diff.clone());
     let text: String = changes.chain(diff.stale.iter().map(|stale| format!("# {stale}\n"))).collect();
     console.finish(&diff, &text, &Problems::default());

@@ -92,6 +92,8 @@ fn a_second_install_keeps_earlier_parameters_and_secrets() {
     cluster.deployer(&["install", app.arg(), "--set", "mode=loud"]).succeeds();
     let first = state();
     assert_eq!(first.1, "loud");
+    cluster.deployer(&["diff", app.arg()]).succeeds();
+    cluster.deployer(&["diff", app.arg(), "--set", "mode=odd"]).exits(1).says("-  mode: loud");
     cluster.deployer(&["install", app.arg()]).succeeds();
     assert_eq!(state(), first);
 

@@ -184,6 +184,12 @@ impl Journal {
 
     pub fn finish(&self, mut problems: Problems) -> Report {
         problems.mask(self.events.secrets());
-        self.report.take().failing(problems)
+        let mut report = self.report.take();
+        let keys = report.objects.iter_mut().map(|outcome| &mut outcome.key.name);
+        let names = keys.chain(report.stale.iter_mut().map(|stale| &mut stale.key.name));
+        for name in names.chain(report.converted.iter_mut().map(|converted| &mut converted.object)) {
+            *name = self.events.secrets().mask_parameters(name);
+        }
+        report.failing(problems)
     }
 }

@@ -23,8 +23,10 @@ use deployer::rollout::{self, App, Report, check_server, interruption};
 use futures::FutureExt;
 use serde_json::{Value, json};
 
+pub(crate) use self::job::remove_earlier as stop_job;
 use self::provision::Provision;
 pub use self::source::Source;
+pub use self::values::remembered;
 
 /// The field manager of what an install provisions.
 const MANAGER: &str = "deployer-install";

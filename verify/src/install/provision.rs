@@ -6,7 +6,7 @@ use deployer::object::Fields;
 use deployer::package::{Kind, Property, Role, Rules, Schema};
 use deployer::params::Given;
 use deployer::plan::keys::{COMPONENT_LABEL, DEPLOYER_COMPONENT};
-use deployer::rights::RBAC;
+use deployer::rights::{RBAC, Rule};
 use serde_json::{Map, Value, json};
 
 use super::{Options, names};
@@ -48,6 +48,12 @@ impl Provision<'_> {
                 .clone()
                 .map(|role| Role { cluster: true, rules: Rules::Predefined(role) }),
         );
+        if self.options.throwaway && has_own_roles(self.schema) {
+            // A test gives what is cluster-scoped to its namespace, and so must learn that namespace's uid.
+            let one = |name: &str| vec![name.to_owned()];
+            let rule = Rule { api_groups: one(""), resources: one("namespaces"), verbs: one("get"), ..Rule::default() };
+            roles.push(Role { cluster: false, rules: Rules::Custom(vec![rule]) });
+        }
         let mut rbac = self.roles(&account, &roles, |role, index| match (&role.rules, role.cluster) {
             (Rules::Custom(_), false) => [format!("{app}-deployer-r{index}"), format!("{app}-deployer-rb{index}")],
             (Rules::Custom(_), true) => ["cr", "crb"].map(|part| format!("{namespace}:{app}:deployer-{part}{index}")),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use deployer::cluster::Cluster;
-use deployer::package::{Kind, Property};
+use deployer::package::{Kind, Property, Schema};
 use deployer::params::{self, Facts, Given, IMAGE_REPO_PREFIX, Parameters};
 use deployer::problem::{Class, Problem, Problems, Result};
 use deployer::rollout::App;
@@ -37,6 +37,27 @@ pub struct Values {
     pub reporting: Vec<(String, Option<String>)>,
     parameters: Parameters,
     vault: Vault,
+}
+
+/// The app with the parameters that `install` would keep from the install before, if there was one.
+pub async fn remembered(cluster: &Cluster, app: App) -> Result<App> {
+    let (name, namespace) = identity(&app, cluster)?;
+    let mut config = match vault::earlier_config(cluster, &name, &namespace).await {
+        // An account that may only look at the app cannot have installed it.
+        Err(problems) if problems.class() == Some(Class::Forbidden) => None,
+        config => config?,
+    }
+    .unwrap_or_default();
+    let schema = &app.package.schema;
+    config.retain(|parameter| is_still_wanted(schema, parameter));
+    Ok(App { given: app.given.or(config), ..app })
+}
+
+fn is_still_wanted(schema: &Schema, parameter: &str) -> bool {
+    match schema.property(parameter) {
+        None => parameter == IMAGE_REPO_PREFIX && schema.is_v2() && schema.registry.is_none(),
+        Some(property) => !matches!(property.kind, Kind::ApplicationUid { .. }),
+    }
 }
 
 /// The app's name and namespace.
@@ -78,9 +99,10 @@ pub fn complete(
     let (name, namespace) = identity(app, cluster)?;
     let earlier = config.clone();
     config.retain(|parameter| match schema.property(parameter) {
-        None => parameter == IMAGE_REPO_PREFIX && schema.is_v2(),
+        _ if !is_still_wanted(schema, parameter) => false,
+        None => true,
         Some(property) => match property.kind {
-            Kind::DeployerImage | Kind::ApplicationUid { .. } => false,
+            Kind::DeployerImage => false,
             // What was provisioned is provisioned again, so that its roles follow the schema.
             Kind::ServiceAccount(_) | Kind::StorageClass { .. } => {
                 earlier.text(parameter) != Some(&provisioned_name(property, &name, &namespace))

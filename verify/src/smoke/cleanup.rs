@@ -17,6 +17,8 @@ use deployer::rollout::stored::inventory::Inventory;
 use deployer::rollout::stored::record::Record;
 use serde_json::{Value, json};
 
+use crate::install::stop_job;
+
 /// Pods take up to 30 s to stop and a namespace 5 s more, however short the run's timeout.
 pub const LEAST_TIME: Duration = Duration::from_secs(180);
 
@@ -35,8 +37,8 @@ pub async fn remove_all(cluster: &Cluster, name: &str, inventory: Inventory) -> 
     };
     cluster.events().emit(Event::Step, format!("Removing namespace {name}"));
     let uid = namespace.text("/metadata/uid");
-    let (served, record) = futures::join!(cluster.discover(), Record::read(cluster, name, name));
-    let (served, inventory) = (served, record.ok().flatten().map_or(inventory, |record| record.inventory));
+    let (served, latest) = futures::join!(cluster.discover(), final_inventory(cluster, name));
+    let inventory = latest.unwrap_or(inventory);
     cluster.delete(place, uid).await?;
 
     let sweep = Sweep { cluster, served: &served?, inventory: &inventory, name, uid, started: Instant::now() };
@@ -49,6 +51,14 @@ pub async fn remove_all(cluster: &Cluster, name: &str, inventory: Inventory) -> 
     });
     done.await?;
     Problems(remaining).or(())
+}
+
+/// A Job that still runs could add to the inventory, so it is stopped first.
+async fn final_inventory(cluster: &Cluster, name: &str) -> Option<Inventory> {
+    let record = Record::read(cluster, name, name).await.ok()??;
+    // If it does not stop, deleting the namespace ends it.
+    let _ = stop_job(&cluster.within(LEAST_TIME / 3), &record).await;
+    Some(Record::read(cluster, name, name).await.ok().flatten().unwrap_or(record).inventory)
 }
 
 struct Sweep<'a> {
