@@ -20,7 +20,7 @@ pub(super) fn hide(text: &str) -> Cow<'_, str> {
         _ => None,
     };
     let mut places = memchr::memchr2_iter(b':', b'\\', text.as_bytes()).filter_map(stand_in).peekable();
-    if places.peek().is_none() || text.contains(COLON) || text.contains(BACKSLASH) {
+    if places.peek().is_none() || has_stand_in(text) {
         return text.into();
     }
     let mut hidden = String::with_capacity(text.len() + 64);
@@ -31,6 +31,18 @@ pub(super) fn hide(text: &str) -> Cow<'_, str> {
         copied = at + 1;
     }
     (hidden + text.get(copied..).unwrap_or_default()).into()
+}
+
+/// Whether the text has one of those code points itself, written out or as an escape.
+fn has_stand_in(text: &str) -> bool {
+    let is_escape = |after: &str| {
+        let digits = after.strip_prefix('u').or(after.strip_prefix("U0000")).and_then(|digits| digits.get(..4));
+        matches!(
+            digits.and_then(|digits| char::from_u32(u32::from_str_radix(digits, 16).ok()?)),
+            Some(COLON | BACKSLASH)
+        )
+    };
+    text.contains(COLON) || text.contains(BACKSLASH) || text.split('\\').skip(1).any(is_escape)
 }
 
 pub(super) fn restore(text: &mut String, is_double_quoted: bool) {

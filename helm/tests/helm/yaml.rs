@@ -9,6 +9,13 @@ fn scalars_resolve_as_in_kubectl() {
 }
 
 #[test]
+fn an_escape_of_the_colons_stand_in_does_not_become_a_colon() {
+    for escape in [r"\uFDD0", r"\U0000fdd0"] {
+        assert_eq!(yaml::to_json(&format!("- a:?\n- \"{escape}\"")).unwrap(), json!(["a:?", "\u{fdd0}"]));
+    }
+}
+
+#[test]
 fn merges_apply_keys_resolve_and_the_last_duplicate_wins() {
     let text = "a: &a {p: 1, q: 2}\nb: {<<: [{p: 0}, *a], q: 3, q: 4, on: 5}";
     assert_eq!(yaml::to_json(text).unwrap()["b"], json!({"p": 0, "q": 4, "true": 5}));
