@@ -11,6 +11,7 @@ ARG FEATURES=
 ARG PROFILE=release
 WORKDIR /src
 COPY Cargo.toml Cargo.lock ./
+COPY .cargo .cargo
 COPY helm helm
 COPY deployer deployer
 COPY verify verify

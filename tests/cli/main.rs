@@ -17,4 +17,5 @@ mod sample;
 mod sandbox;
 mod saved_files;
 mod shared_render;
+mod template;
 mod verify;

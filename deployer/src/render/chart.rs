@@ -14,8 +14,8 @@ use crate::package::{Chart, Syntax};
 use crate::params::Parameters;
 use crate::problem::{Class, Problem, Problems, Result};
 
-/// Renders `chart` into `collector`, and returns its notes.
-pub fn render(chart: &Chart, parameters: &Parameters, collector: &mut Collector) -> Result<Option<String>> {
+/// Renders `chart` into `collector`, and gives the checks that could not run.
+pub fn render(chart: &Chart, parameters: &Parameters, collector: &mut Collector) -> Result<Vec<String>> {
     let context = collector.context;
     let lookup = LiveLookup { context, failure: RefCell::default() };
     let options = options(parameters, context, &lookup)?;
@@ -43,7 +43,7 @@ pub fn render(chart: &Chart, parameters: &Parameters, collector: &mut Collector)
             problems.keep(render_handlebars(chart, foreign, parameters, collector));
         }
     }
-    problems.or(rendered.notes)
+    problems.or(rendered.skipped_checks)
 }
 
 /// The Handlebars templates of the chart itself, or of one subchart.

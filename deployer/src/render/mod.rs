@@ -58,8 +58,8 @@ pub struct Context<'a> {
 pub struct Rendered {
     /// The objects as written, with `List`s opened up.
     pub manifests: Vec<Manifest>,
-    /// A chart's `NOTES.txt`, with secrets masked.
-    pub notes: Option<String>,
+    /// The checks of a chart's values that could not run.
+    pub skipped: Vec<String>,
 }
 
 /// Renders the charts and then the manifests. Every template that fails is reported.
@@ -67,7 +67,7 @@ pub fn render(package: &Package, parameters: &Parameters, context: &Context) -> 
     let mut collector = Collector { context, manifests: Vec::new(), bytes: 0 };
     let mut problems = Problems::default();
     let charts = package.charts.iter().map(|chart| chart::render(chart, parameters, &mut collector));
-    let notes: Vec<String> = charts.filter_map(|notes| problems.keep(notes)?).collect();
+    let skipped = charts.filter_map(|skipped| problems.keep(skipped)).flatten().collect();
     for template in &package.manifests {
         problems.keep(manifest(template, parameters, &mut collector));
     }
@@ -77,8 +77,7 @@ pub fn render(package: &Package, parameters: &Parameters, context: &Context) -> 
         problem.message = context.secrets.mask(&problem.message);
         problem.detail = problem.detail.as_deref().map(|detail| context.secrets.mask(&without_long_lines(detail)));
     }
-    let notes = Some(context.secrets.mask(&notes.join("\n"))).filter(|notes| !notes.trim().is_empty());
-    problems.or(Rendered { manifests: collector.manifests, notes })
+    problems.or(Rendered { manifests: collector.manifests, skipped })
 }
 
 /// Cutting a line could leave a part of a secret that masking would not find, so a long one goes whole.

@@ -328,7 +328,6 @@ fn a_chart_sees_the_parameters_the_server_and_its_own_defaults_in_both_languages
         ("chart/shop/templates/NOTES.txt", "Log in with {{ .Values.secret }}."),
     ];
     let rendered = run(&files, &[("secret", "canary")], false, None).unwrap();
-    assert_eq!(rendered.notes.as_deref(), Some("Log in with ***."));
     assert!(rendered.manifests[0].from_crds_folder && !rendered.manifests[1].from_crds_folder);
     let a = json!({"kind": "A", "all": "3 1e+06 shop v1.33.4-gke.1000 true"});
     assert_eq!(

@@ -74,13 +74,13 @@ impl App {
     pub(super) fn plan(&self, facts: &params::Facts, context: &render::Context, target: Target) -> Result<Planned> {
         let parameters = params::resolve(&self.package.schema, &self.given, facts)?;
         [&parameters.name, &parameters.namespace].iter().for_each(|name| facts.secrets.add_public_name(name));
-        let manifests = render::render(&self.package, &parameters, context)?.manifests;
+        let render::Rendered { manifests, skipped } = render::render(&self.package, &parameters, context)?;
         let deployer_image = parameters.deployer_image();
         let on_own_image =
             deployer_image.map(|image| render::commands_on_image(manifests.iter(), &image)).unwrap_or_default();
         let target = Target { name: parameters.name.clone(), namespace: parameters.namespace.clone(), ..target };
         let plan = plan::plan(manifests, &self.package.schema, context.served, &target);
-        Ok(Planned { parameters, target, plan, on_own_image })
+        Ok(Planned { parameters, target, plan, on_own_image, skipped })
     }
 }
 
@@ -92,6 +92,8 @@ pub struct Planned {
     pub target: Target,
     /// Its objects.
     pub plan: Plan,
+    /// The checks of the values that could not run.
+    pub skipped: Vec<String>,
     /// The containers that run the deployer's image.
     pub on_own_image: Vec<render::Container>,
 }

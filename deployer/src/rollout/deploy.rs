@@ -82,6 +82,7 @@ impl<'a> Rollout<'a> {
             target.owner(),
             self.served.version
         ));
+        planned.skipped.iter().for_each(|check| journal.skip(check.clone()));
         self.plan.converted.iter().for_each(|converted| journal.info(converted.to_string()));
         journal.report().converted.clone_from(&self.plan.converted);
         let Checked { verdicts, stale, vault_write } = self.check(planned, gathered, record).await?;

@@ -8,6 +8,8 @@ use serde_json::{Map, Value};
 /// The limits are Helm's.
 const MAX_INDEX: usize = 65_536;
 const MAX_NESTING: usize = 30;
+/// Each index pads its list with nulls, so a short argument could fill the memory.
+const MAX_ALL_INDEXES: usize = 1_000_000;
 
 /// Why a `--set` argument cannot be applied. It never quotes a value.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -29,11 +31,13 @@ struct Reader<'a>(Peekable<Chars<'a>>);
 pub(super) fn apply(values: &mut Map<String, Value>, text: &str, convert: fn(String) -> Value) -> Result<(), SetError> {
     let mut reader = Reader(text.chars().peekable());
     let mut root = Value::Object(values.clone());
-    let mut position = 0;
+    let (mut position, mut room) = (0, MAX_ALL_INDEXES);
     while reader.0.peek().is_some() {
         position += 1;
         let mut assign = || {
             let path = reader.path()?;
+            let indexes = path.iter().map(|step| if let Step::Index(index) = step { *index } else { 0 });
+            room = room.checked_sub(indexes.sum()).ok_or("takes the sum of the list indexes past 1,000,000")?;
             *place(&mut root, path)? = reader.value(convert)?;
             Ok(())
         };

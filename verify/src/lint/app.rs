@@ -140,8 +140,9 @@ impl Linter<'_> {
     /// Fails only if the templates do not render.
     fn check_render(&mut self, app: &App, version: &KubeVersion, test: bool) -> Result<()> {
         let target = Target { application_uid: Some(STAND_IN_UID.to_owned()), test, ..Target::default() };
-        let Planned { parameters, target, plan, on_own_image } =
+        let Planned { parameters, target, plan, on_own_image, skipped } =
             app.plan_offline(Some(version.clone()), target, self.secrets)?;
+        skipped.into_iter().for_each(|check| self.report.skip(check));
         self.on_deployer_image.extend(on_own_image);
         objects::check(&plan, &target, version, &app.package.schema, self.report);
         self.rights.check(&plan, &target, self.report);
