@@ -7,7 +7,9 @@ use deployer::problem::Result;
 use crate::console::Console;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  source <(deployer completions bash)")]
 pub struct Args {
+    /// The shell.
     shell: Shell,
 }
 

@@ -16,7 +16,7 @@ const TEST_ENTRYPOINT: &str = "deploy_with_tests.sh";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  deployer install my-app --set name=demo --set namespace=shop --wait\n  \
-    deployer install --deployer gcr.io/acme/shop/deployer:1.4 --parameters '{\"name\": \"demo\", \"namespace\": \"shop\"}'")]
+    deployer install --deployer registry.example.com/acme/shop/deployer:1.4 --parameters '{\"name\": \"demo\", \"namespace\": \"shop\"}'")]
 pub struct Args {
     /// Wait until the app is ready.
     #[arg(long)]

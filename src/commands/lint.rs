@@ -13,7 +13,7 @@ use crate::flags::ParameterFlags;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  deployer lint my-app --kube-version 1.25,1.34\n  \
-                        deployer lint --deployer gcr.io/acme/shop/deployer:1.4.2")]
+                        deployer lint --deployer registry.example.com/acme/shop/deployer:1.4.2")]
 pub struct Args {
     /// The app's folder.
     #[arg(default_value = ".")]

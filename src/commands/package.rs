@@ -15,6 +15,8 @@ use crate::console::Console;
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("destination").required(true))]
+#[command(after_help = "Example:\n  deployer package my-app --registry registry.example.com/acme/shop --tag 1.4.2 \
+    --service-name shop.endpoints.acme.cloud.goog --push")]
 pub struct Args {
     /// The app's folder.
     #[arg(default_value = ".")]

@@ -11,6 +11,7 @@ use verify::sandbox::{self, Options};
 use crate::console::Console;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  deployer sandbox 1.29 -- kubectl api-versions")]
 pub struct Args {
     /// The version of Kubernetes: 1.15, 1.21, 1.25, 1.29 or 1.34 [default: the newest]
     version: Option<String>,

@@ -15,7 +15,7 @@ use crate::{junit, signals};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  deployer verify --sandbox=1.21,1.34\n  deployer verify --deployer gcr.io/acme/shop/deployer:1.4 --junit report.xml"
+    after_help = "Examples:\n  deployer verify --sandbox=1.21,1.34\n  deployer verify --deployer registry.example.com/acme/shop/deployer:1.4 --junit report.xml"
 )]
 pub struct Args {
     /// Use throwaway local control planes of these Kubernetes versions, where no pod runs [default: the newest]

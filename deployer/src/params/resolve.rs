@@ -83,7 +83,7 @@ impl Resolver<'_> {
             let needed = self.schema.images.iter().any(|image| !image.properties.is_empty());
             let problem = self.problem(IMAGE_REPO_PREFIX, "has no value, so the app's images have no name");
             return if needed {
-                Err(problem.fix("pass --registry, such as --registry gcr.io/PROJECT/APP"))
+                Err(problem.fix("pass --registry, such as --registry registry.example.com/acme/app"))
             } else {
                 Ok(())
             };

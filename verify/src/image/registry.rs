@@ -10,7 +10,7 @@ use futures::TryStreamExt;
 use oci_client::client::{ClientConfig, ClientProtocol};
 use oci_client::errors::{OciDistributionError, OciErrorCode};
 use oci_client::secrets::RegistryAuth;
-use oci_client::{Client, RegistryOperation};
+use oci_client::{Client, Reference, RegistryOperation};
 use reqwest::header::HeaderValue;
 
 use super::Name;
@@ -167,9 +167,10 @@ impl Registry {
 
 /// The user's credentials for `host`, or why there are none. A public image needs none, so that is no error yet.
 fn login(host: &str) -> Result<RegistryAuth, String> {
-    // Docker files its own registry under an older name.
-    let key = if host == "index.docker.io" { "https://index.docker.io/v1/" } else { host };
-    match docker_credential::get_credential(key) {
+    // Docker files its own registry, the one that a bare name means, under an older form.
+    let is_dockers = "bare".parse::<Reference>().is_ok_and(|bare| bare.resolve_registry() == host);
+    let key = if is_dockers { format!("https://{host}/v1/") } else { host.to_owned() };
+    match docker_credential::get_credential(&key) {
         Ok(DockerCredential::UsernamePassword(user, password)) => Ok(RegistryAuth::Basic(user, password)),
         Ok(DockerCredential::IdentityToken(_)) => {
             Err("Docker has an identity token for it, which is not supported".into())
