@@ -199,3 +199,17 @@ required:";
     paused.interrupt().exits(18);
     assert!(cluster.try_get(&class).is_none());
 }
+
+#[test]
+fn neither_leftovers_nor_wrong_arguments_show_a_secret() {
+    let account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: $adminPassword}}";
+    let app = App::case("secrets").write("manifest/account.yaml", account);
+    let junit = tempfile::NamedTempFile::new().unwrap();
+    let arguments = ["verify", app.arg(), "--sandbox", "-o", "json", "--junit", junit.path().to_str().unwrap()];
+    let leftover = deployer(&arguments).exits(21).says("ServiceAccount");
+    let written = std::fs::read_to_string(junit.path()).unwrap();
+    let mistyped = deployer(&["verify", app.arg(), "--set", "canary-never-in-logs", "-o", "json"]).exits(2);
+    for text in [leftover.to_string(), written, mistyped.to_string()] {
+        assert!(!text.contains("canary-never") && !text.contains("Y2FuYXJ5LW5ldmVy"), "{text}");
+    }
+}
