@@ -2,7 +2,7 @@
 //!
 //! The three modules are compiled in from their files, since they are private and their crate is slow to build.
 #![no_main]
-#![allow(dead_code)]
+#![allow(dead_code, reason = "the target uses a part of each module")]
 
 #[path = "../../deployer/src/render/pyyaml.rs"]
 mod pyyaml;

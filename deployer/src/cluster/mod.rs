@@ -26,7 +26,7 @@ use self::connect::Connection;
 pub use self::connect::Kubeconfig;
 pub use self::failure::{Failure, Status};
 pub use self::lookup::LiveLookup;
-pub use self::request::{Place, Request, builtin};
+pub use self::request::{Place, Request, account_resource, builtin, namespace_resource, pod_resource};
 pub use self::watch::Change;
 use crate::event::{Event, Events};
 use crate::problem::Result;

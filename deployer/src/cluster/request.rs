@@ -18,6 +18,21 @@ pub fn builtin(api_version: &str, kind: &str, plural: &str, namespaced: bool) ->
     Resource { group: group.into(), version: version.into(), kind: kind.into(), plural: plural.into(), namespaced }
 }
 
+/// The resource of Pods.
+pub fn pod_resource() -> Resource {
+    builtin("v1", "Pod", "pods", true)
+}
+
+/// The resource of Namespaces.
+pub fn namespace_resource() -> Resource {
+    builtin("v1", "Namespace", "namespaces", false)
+}
+
+/// The resource of ServiceAccounts.
+pub fn account_resource() -> Resource {
+    builtin("v1", "ServiceAccount", "serviceaccounts", true)
+}
+
 /// The address of an object, or of a collection.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {

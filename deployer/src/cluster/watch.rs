@@ -7,7 +7,7 @@ use http_body_util::BodyExt;
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::{Cause, Cluster, Failure, Place, Request, builtin};
+use super::{Cause, Cluster, Failure, Place, Request, pod_resource};
 use crate::object::Fields;
 
 /// The pause before a broken watch starts again, and between reads for an account that may not watch.
@@ -55,7 +55,7 @@ impl Cluster {
         previous: bool,
         take: impl FnMut(&str),
     ) -> Result<(), Failure> {
-        let request = Request::get(builtin("v1", "Pod", "pods", true).at(namespace, pod)).subresource("log");
+        let request = Request::get(pod_resource().at(namespace, pod)).subresource("log");
         let request = request.accepting("*/*").with("container", container).with("previous", &previous.to_string());
         let request = match tail {
             Some(lines) => request.with("tailLines", &lines.to_string()),

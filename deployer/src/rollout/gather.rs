@@ -12,7 +12,7 @@ use super::preflight::check_server;
 use super::report::Journal;
 use super::stored::record::Record;
 use super::stored::vault::{self, Vault};
-use crate::cluster::{Cause, Cluster, Failure, LiveLookup, builtin};
+use crate::cluster::{Cause, Cluster, Failure, LiveLookup, namespace_resource};
 use crate::compat::Served;
 use crate::object::Fields;
 use crate::params;
@@ -34,7 +34,7 @@ impl State {
     pub async fn read(cluster: &Cluster, app: &App, name: &str, namespace: &str) -> Result<Self> {
         let schema = &app.package.schema;
         let missing = app.given.missing_secrets(schema);
-        let namespaces = builtin("v1", "Namespace", "namespaces", false);
+        let namespaces = namespace_resource();
         let (record, home, vault, earlier) = futures::join!(
             Record::read(cluster, name, namespace),
             cluster.get(namespaces.at("", namespace)),

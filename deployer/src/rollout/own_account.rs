@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{Rollout, for_all};
-use crate::cluster::{Cause, Request, builtin};
+use crate::cluster::{Cause, Request, account_resource};
 use crate::object::Fields;
 use crate::plan::keys;
 
@@ -13,7 +13,7 @@ impl Rollout<'_> {
     /// The last call of a successful run, since it ends our rights. A failure here leaves the install as good as it was.
     pub(super) async fn remove_own_account(&self) {
         let cluster = self.cluster.within(Duration::from_secs(10));
-        let resource = builtin("v1", "ServiceAccount", "serviceaccounts", true);
+        let resource = account_resource();
         let accounts = resource.all_in(&self.target.namespace);
         let selector =
             format!("{}={},{}={}", keys::NAME_LABEL, self.target.name, keys::COMPONENT_LABEL, keys::DEPLOYER_COMPONENT);

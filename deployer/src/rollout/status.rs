@@ -10,7 +10,7 @@ use super::removal::{Fate, Listed};
 use super::stored::inventory::Role;
 use super::stored::record::Record;
 use super::stored::vault::Vault;
-use crate::cluster::{Change, Cluster, builtin};
+use crate::cluster::{Change, Cluster, pod_resource};
 use crate::health::{self, Health};
 use crate::object::{Fields, Key, pod_template_pointer};
 use crate::plan::keys;
@@ -102,7 +102,7 @@ pub async fn status(cluster: &Cluster, name: &str, namespace: &str) -> Result<St
 }
 
 async fn pods_in(cluster: &Cluster, namespaces: BTreeSet<&str>) -> Pods {
-    let (resource, mut pods) = (builtin("v1", "Pod", "pods", true), Pods::default());
+    let (resource, mut pods) = (pod_resource(), Pods::default());
     for namespace in namespaces {
         let all = resource.all_in(namespace);
         // Pods only add detail.

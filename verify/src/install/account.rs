@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deployer::cluster::{Cause, Cluster, Failure, Request, builtin};
+use deployer::cluster::{Cause, Cluster, Failure, Request, account_resource, builtin};
 use deployer::object::Fields;
 use deployer::problem::Result;
 use deployer::rights::RBAC;
@@ -21,7 +21,7 @@ const RBAC_DELAY: Duration = Duration::from_secs(10);
 /// The cluster as the account sees it, once the bindings among `objects` are in force.
 pub async fn assume(cluster: &Cluster, record: &Record, objects: &[Value], lifetime: Duration) -> Result<Cluster> {
     let (name, namespace) = (names::deployer_account(record.name()), record.namespace());
-    let accounts = builtin("v1", "ServiceAccount", "serviceaccounts", true);
+    let accounts = account_resource();
     let wanted = json!({"spec": {"expirationSeconds": lifetime.as_secs().clamp(TOKEN_SECONDS.0, TOKEN_SECONDS.1)}});
     let request = Request::post(accounts.at(namespace, &name), &wanted).subresource("token");
     let (token, samples) = futures::join!(cluster.send(&request), samples(cluster, objects));

@@ -11,7 +11,7 @@ mod values;
 
 use std::time::Duration;
 
-use deployer::cluster::{Cause, Cluster, Request, builtin};
+use deployer::cluster::{Cause, Cluster, Request, namespace_resource};
 use deployer::event::Event;
 use deployer::object::Fields;
 use deployer::params::Given;
@@ -102,7 +102,7 @@ struct Prepared {
 async fn prepare(cluster: &Cluster, source: &Source, options: &Options) -> Result<Prepared> {
     let schema = &source.app.package.schema;
     let (name, namespace) = values::identity(&source.app, cluster)?;
-    let namespaces = builtin("v1", "Namespace", "namespaces", false);
+    let namespaces = namespace_resource();
     let (served, record, home, earlier) = futures::join!(
         cluster.discover(),
         Record::read(cluster, &name, &namespace),
@@ -171,7 +171,7 @@ fn lifetime(cluster: &Cluster, options: &Options) -> Duration {
 
 /// Makes the namespace, and gives it.
 async fn create_namespace(cluster: &Cluster, name: &str, options: &Options) -> Result<Value> {
-    let resource = builtin("v1", "Namespace", "namespaces", false);
+    let resource = namespace_resource();
     let mut namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
     if options.istio {
         namespace.set(&["metadata", "labels", "istio-injection"], "enabled");

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use deployer::cluster::{Cause, Cluster, Failure, Request, builtin};
+use deployer::cluster::{Cause, Cluster, Failure, Request, namespace_resource};
 use deployer::compat::Served;
 use deployer::event::Event;
 use deployer::object::Fields;
@@ -27,7 +27,7 @@ const FINALIZER_PATIENCE: Duration = Duration::from_secs(15);
 
 /// `inventory` serves if the Application is gone already.
 pub async fn remove_all(cluster: &Cluster, name: &str, inventory: Inventory) -> Result<()> {
-    let namespaces = builtin("v1", "Namespace", "namespaces", false);
+    let namespaces = namespace_resource();
     let place = namespaces.at("", name);
     let namespace = match cluster.get(place).await {
         Ok(Some(namespace)) => namespace,

@@ -3,7 +3,7 @@
 use helm::version::{Constraint, Version};
 use serde_json::json;
 
-use crate::cluster::{Request, builtin};
+use crate::cluster::{Request, builtin, pod_resource};
 use crate::compat::{self, Served};
 use crate::object::Fields;
 use crate::package::Schema;
@@ -49,7 +49,7 @@ impl Rollout<'_> {
     /// These only warn, since a cluster can scale up.
     pub(in crate::rollout) async fn check_constraints(&self, schema: &Schema) {
         let constraints = &schema.cluster_constraints;
-        let (nodes, pods) = (builtin("v1", "Node", "nodes", false), builtin("v1", "Pod", "pods", true));
+        let (nodes, pods) = (builtin("v1", "Node", "nodes", false), pod_resource());
         let mut room = None;
         if compat::needs_nodes(constraints) {
             match self.cluster.list(nodes.all_in(""), "").await {

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use super::refusal::POD_REFERENCES;
-use crate::cluster::{Cause, Failure, Request, builtin};
+use crate::cluster::{Cause, Failure, Request, pod_resource};
 use crate::object::{Fields, pod_template_pointer};
 use crate::plan::{Object, wire};
 use crate::problem::{Problems, Result};
@@ -43,7 +43,7 @@ impl Rollout<'_> {
     }
 
     async fn admit(&self, object: &Object, pod: &Value) -> Result<(), Failure> {
-        let request = Request::create(builtin("v1", "Pod", "pods", true).all_in(&object.key.namespace), pod);
+        let request = Request::create(pod_resource().all_in(&object.key.namespace), pod);
         self.cluster.send(&request.dry_run().metadata_only().without_waiting_for_webhooks()).await.map(drop)
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures::future::{join_all, maybe_done};
 use serde_json::Value;
 
-use crate::cluster::{Cluster, Failure, builtin};
+use crate::cluster::{Cluster, Failure, pod_resource};
 use crate::event::Event;
 use crate::object::Fields;
 use crate::plan::Object;
@@ -60,8 +60,7 @@ pub async fn pods_of(cluster: &Cluster, runner: &Object) -> Result<Vec<Value>, F
     let Some(labels) = live["spec"]["selector"]["matchLabels"].as_object() else { return Ok(vec![live]) };
     let selector: Vec<String> =
         labels.iter().map(|(key, value)| format!("{key}={}", value.as_str().unwrap_or_default())).collect();
-    let mut pods =
-        cluster.list(builtin("v1", "Pod", "pods", true).all_in(&runner.key.namespace), &selector.join(",")).await?;
+    let mut pods = cluster.list(pod_resource().all_in(&runner.key.namespace), &selector.join(",")).await?;
     pods.sort_by_cached_key(|pod| pod.text("/metadata/creationTimestamp").to_owned());
     Ok(pods)
 }

@@ -17,7 +17,7 @@ use tokio::time::Instant;
 use self::board::{Board, Standing};
 pub use self::logs::{pods_of, with_logs};
 use super::for_all;
-use crate::cluster::{Change, Cluster, builtin};
+use crate::cluster::{Change, Cluster, pod_resource};
 use crate::compat::Resource;
 use crate::event::Event;
 use crate::health::Health;
@@ -74,7 +74,7 @@ impl<'a> Wait<'a> {
 
         let (changes, mut changed) = unbounded_channel();
         let (pod_changes, mut pod_changed) = unbounded_channel();
-        let pods = builtin("v1", "Pod", "pods", true);
+        let pods = pod_resource();
         // The watches outlast the deadline by the settle time, and must then still be able to reconnect.
         let patient = self.cluster.within(self.cluster.timeout() + self.settle + Duration::from_secs(5));
         let watches = groups.iter().map(|((resource, namespace), names)| {
